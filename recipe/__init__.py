@@ -1,0 +1,1 @@
+"""Trains the bundled network. See docs/recipe.md."""

@@ -1,0 +1,94 @@
+"""Make a second corpus from Debian's game data: python -m recipe.debian FOLDER
+
+Needs apt-get, dpkg and the ffmpeg program. Everything in Debian's main archive may be changed and
+used commercially. Clips go through the first corpus's codec, or the codec would give the class away.
+"""
+
+import csv
+import hashlib
+import re
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import av
+
+MUSIC = """
+blobwars-data btanks-data colobot-common-sounds drascula-music extremetuxracer-data fillets-ng-data flare-game
+fretsonfire-songs-muldjord fretsonfire-songs-sectoid frozen-bubble-data hedgewars-data hyperrogue-music
+lincity-ng-data marsshooter-data neverball-common nexuiz-music pink-pony-data planetblupi-music-ogg
+singularity-music sonic-pi-samples supertux-data supertuxkart-data torus-trooper-data ufoai-music warmux-data
+wesnoth-1.16-music widelands-data xmoto-data
+""".split()
+SPEECH = ["fillets-ng-data-cs", "fillets-ng-data-nl"]
+CROWDS = ["etw-data", "tuxfootball"]
+SUFFIXES = {".ogg", ".mp3", ".flac", ".wav", ".opus"}
+CODEC = ["-ac", "1", "-ar", "16000", "-c:a", "libopus", "-b:a", "22k", "-application", "lowdelay"]
+LONGEST_EXCERPT = 75
+
+
+def unpack(package: str, folder: Path) -> Path:
+    root = folder / package
+    if not root.exists():
+        subprocess.run(["apt-get", "download", package], cwd=folder, check=True)
+        subprocess.run(["dpkg", "-x", next(folder.glob(f"{package}_*.deb")), root], check=True)
+    for archive in root.rglob("*.pk3"):
+        zipfile.ZipFile(archive).extractall(archive.with_suffix(""))
+    return root
+
+
+def classify(package: str, path: Path, seconds: float) -> str | None:
+    name = path.name.lower()
+    if re.search("laugh|smich", name):
+        return "laughter"
+    if "applause" in name:
+        return "applause"
+    if package in SPEECH:
+        return "speech" if seconds > 4.5 else None
+    if package in CROWDS:
+        return "noise" if "crowd" in name and seconds > 1 else None
+    return "music" if seconds > 25 or (name.startswith("loop_") and seconds > 1.5) else None
+
+
+def sounds(folder: Path) -> Iterator[tuple[str, Path, str, float]]:
+    for package in MUSIC + SPEECH + CROWDS:
+        for path in sorted(unpack(package, folder).rglob("*")):
+            if path.suffix in SUFFIXES and not path.is_symlink() and path.stat().st_size > 4000:
+                try:
+                    with av.open(str(path), metadata_errors="replace") as container:
+                        seconds = (container.duration or 0) / av.time_base
+                except av.InvalidDataError:
+                    print(f"skipped, as FFmpeg cannot open it: {path}")
+                    continue
+                if kind := classify(package, path, seconds):
+                    yield package, path, kind, seconds
+
+
+def encode(folder: Path, package: str, path: Path, kind: str, seconds: float) -> dict[str, str]:
+    origin = str(path.relative_to(folder / "packages"))
+    name = f"{kind}/{package}/{hashlib.sha256(origin.encode()).hexdigest()[:10]}.opus"
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    excerpt = ["-ss", str(max(0, seconds - LONGEST_EXCERPT) / 3), "-t", str(LONGEST_EXCERPT)]
+    command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *excerpt, "-i", path, "-vn", *CODEC]
+    if not (folder / name).exists():
+        subprocess.run([*command, "-compression_level", "3", folder / name], check=True)
+    # The same few actors speak throughout a game, so its speech is one group.
+    group = package if kind in ("speech", "laughter") else f"{package}/{path.stem}"
+    return {"path": name, "class": kind, "detail": "", "group": group, "origin": f"Debian {origin}"}
+
+
+def main(folder: Path) -> None:
+    (folder / "packages").mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(3) as pool:
+        rows = list(pool.map(lambda sound: encode(folder, *sound), sounds(folder / "packages")))
+    with (folder / "manifest.tsv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), delimiter="\t")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())

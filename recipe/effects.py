@@ -1,0 +1,89 @@
+"""What rooms, microphones, studios and transmitters do to a sound."""
+
+import numpy as np
+from scipy import fft
+
+from earmark.blocks import RATE, Floats
+
+Rng = np.random.Generator
+CURVE_HZ = np.geomspace(30, RATE / 2, 96)
+
+
+def gain(decibels: float) -> np.float32:
+    return np.float32(10 ** (decibels / 20))
+
+
+def unit(samples: Floats) -> Floats:
+    return samples / np.float32(np.sqrt(np.dot(samples, samples) / len(samples)) + 1e-7)
+
+
+def fade(samples: Floats, rise: float, fall: float) -> Floats:
+    """Fade in and out, in place, over so many seconds."""
+    for seconds, view in ((rise, samples), (fall, samples[::-1])):
+        count = min(len(samples) // 2, int(seconds * RATE))
+        view[:count] *= np.linspace(0, 1, count, dtype=np.float32)
+    return samples
+
+
+def equaliser(rng: Rng, spread_db: float) -> Floats:
+    """A smooth random response at CURVE_HZ."""
+    knots = rng.normal(0, spread_db, 8) + np.linspace(-1, 1, 8) * rng.normal(0, spread_db)
+    return 10 ** (np.interp(np.linspace(0, 7, len(CURVE_HZ)), np.arange(8), knots) / 20)
+
+
+def band(low: float, high: float, order: float) -> Floats:
+    return 1 / np.sqrt((1 + (low / CURVE_HZ) ** 8) * (1 + (CURVE_HZ / high) ** (2 * order)))
+
+
+def telephone(rng: Rng) -> Floats:
+    return band(rng.uniform(150, 400), rng.uniform(3000, 3800), rng.uniform(8, 40))
+
+
+def shape(samples: Floats, length: int, response: Floats, room: Floats | None = None, speed: float = 1.0) -> Floats:
+    """Change of speed, filtering and reverberation in one pair of FFTs."""
+    size = fft.next_fast_len(int(length * 1.03) + 512 + (0 if room is None else len(room) // 2), real=True)
+    spectrum = np.zeros(size // 2 + 1, np.complex64)
+    source = fft.rfft(samples, fft.next_fast_len(int(size * speed), real=True))[: len(spectrum)]
+    spectrum[: len(source)] = source
+    coarse = np.interp(np.arange(0, len(spectrum) + 16, 16) * (RATE / size), CURVE_HZ, response)
+    spectrum *= coarse.astype(np.float32).repeat(16)[: len(spectrum)]
+    if room is not None:
+        spectrum *= fft.rfft(room, size)
+    return fft.irfft(spectrum, size)[:length]
+
+
+def small_room(rng: Rng) -> Floats:
+    seconds = rng.uniform(0.1, 0.7)
+    count = int(seconds * RATE)
+    return (rng.standard_normal(count) * np.exp(-6.9 * np.arange(count) / count)).astype(np.float32)
+
+
+def compress(samples: Floats, rng: Rng) -> Floats:
+    """A broadcast compressor: it also lifts whatever lies in the pauses."""
+    hop = 160
+    power = np.square(np.resize(samples, -(-len(samples) // hop) * hop)).reshape(-1, hop).mean(axis=1)
+    release = np.exp(-np.arange(60) / rng.uniform(2, 25))
+    level = np.convolve(power, release / release.sum())[: len(power)]
+    level += level.mean() * 10 ** rng.uniform(-3, -0.7) + 1e-12
+    gains = np.convolve((level ** -rng.uniform(0.15, 0.45)).repeat(8), np.full(8, 1 / 8), "same")
+    return unit(samples * gains.astype(np.float32).repeat(hop // 8)[: len(samples)])
+
+
+def distort(samples: Floats, rng: Rng) -> Floats:
+    return unit(np.tanh(unit(samples) * np.float32(rng.uniform(0.3, 1.2))))
+
+
+def hiss(length: int, rng: Rng) -> Floats:
+    slope = (CURVE_HZ / 1000) ** -rng.uniform(-0.1, 1.1)
+    return unit(shape(rng.standard_normal(length, np.float32), length, equaliser(rng, 3) * slope))
+
+
+def hum(length: int, rng: Rng) -> Floats:
+    """Mains hum, a machine's drone, or a transmitter's whistle."""
+    pitch = rng.choice([50, 60, 100, 120, rng.uniform(30, 200), rng.uniform(400, 3900)])
+    period = round(RATE / pitch)
+    count = period // 2 + 1
+    harmonics = rng.lognormal(0, 1, count) * np.arange(1, count + 1) ** -rng.uniform(0.5, 3)
+    harmonics[0] = 0
+    cycle = fft.irfft(harmonics * np.exp(2j * np.pi * rng.random(count)), period).astype(np.float32)
+    return unit(np.tile(cycle, length // period + 1)[:length])

@@ -1,0 +1,61 @@
+"""Numbered batches of mixed examples, kept on disk so that each serves several times.
+
+`python -m recipe.shards WORK YAMNET COUNT` mixes them ahead of the training, on another core.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from earmark.features.mel import NETWORK_SPECTRUM
+from recipe.bank import Bank
+from recipe.scenes import FRAME, OUTPUTS, Programme
+from recipe.sounds import Sounds
+from recipe.teacher import CLASSES, PATCH, Teacher
+
+FRAMES = 160
+EXAMPLES = 256
+PATCHES = 5
+PATCH_FRAMES = round(PATCH / FRAME)
+#: The spectrum is stored in bytes: (log power - LOWEST) * STEPS_A_NAT.
+LOWEST, STEPS_A_NAT = -25.5, 10.0
+EXAMPLE = np.dtype(
+    [
+        ("spectrum", np.uint8, (FRAMES * FRAME // NETWORK_SPECTRUM.hop, NETWORK_SPECTRUM.bands)),
+        ("truth", np.float16, (FRAMES, len(OUTPUTS))),
+        ("patch_starts", np.int16, PATCHES),
+        ("teacher", np.float16, (PATCHES, CLASSES)),
+    ]
+)
+
+
+class Shards:
+    def __init__(self, work: Path, yamnet: Path, *, held_out: bool = False) -> None:
+        self.folder = work / ("held-out" if held_out else "shards")
+        self.folder.mkdir(exist_ok=True)
+        self.bank, self.teacher = Bank(work, held_out=held_out), Teacher(yamnet)
+
+    def __getitem__(self, number: int) -> np.ndarray:
+        path = self.folder / f"{number}.npy"
+        if not path.exists():
+            sounds = Sounds(self.bank, np.random.default_rng(number))
+            examples = np.array([self._example(sounds) for _ in range(EXAMPLES)], EXAMPLE)
+            with path.with_suffix(f".{id(self)}").open("wb") as file:
+                np.save(file, examples)
+            Path(file.name).replace(path)
+        return np.load(path, mmap_mode="r")
+
+    def _example(self, sounds: Sounds) -> tuple[np.ndarray, ...]:
+        programme = Programme(sounds, FRAMES, (1.5, 5) if sounds.chance(0.35) else (3, 16))
+        spectrum = np.concatenate(list(NETWORK_SPECTRUM([programme.samples])))
+        stride = (FRAMES - PATCH_FRAMES - 1) // PATCHES
+        starts = np.arange(PATCHES) * stride + sounds.rng.integers(stride, size=PATCHES)
+        logits = [self.teacher.logits(programme.samples[start * FRAME :][:PATCH]) for start in starts]
+        return np.clip((spectrum - LOWEST) * STEPS_A_NAT + 0.5, 0, 255), programme.truth, starts, np.array(logits)
+
+
+if __name__ == "__main__":
+    shards = Shards(Path(sys.argv[1]), Path(sys.argv[2]))
+    for number in range(int(sys.argv[3])):
+        shards[number]

@@ -1,0 +1,38 @@
+"""YAMNet, which screens the clips and gives the network a second thing to learn."""
+
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.schema_py_generated import Model
+
+from earmark.blocks import Floats
+
+PATCH = 15_600
+CLASSES = 521
+SPEECH, MUSIC = 0, 132
+LOGITS_TENSOR = 118
+
+
+class Teacher:
+    def __init__(self, path: Path) -> None:
+        # The model's own output is rounded to steps of 1/256, which wipes out nearly every class.
+        content = bytearray(path.read_bytes())
+        Model.GetRootAs(content).Subgraphs(0).OutputsAsNumpy()[0] = LOGITS_TENSOR
+        self.interpreter = Interpreter(model_content=bytes(content), num_threads=1)
+        self.interpreter.allocate_tensors()
+        self.input = self.interpreter.get_input_details()[0]["index"]
+        self.scale, self.zero = self.interpreter.get_output_details()[0]["quantization"]
+
+    def logits(self, samples: Floats) -> Floats:
+        """One logit a class for about a second of audio, brought to an ordinary level."""
+        patch = np.resize(samples, PATCH).astype(np.float32)
+        self.interpreter.set_tensor(self.input, patch * np.float32(0.07 / (patch.std() + 1e-4)))
+        self.interpreter.invoke()
+        return (self.interpreter.get_tensor(LOGITS_TENSOR)[0].astype(np.float32) - self.zero) * self.scale
+
+    def opinion(self, samples: Floats) -> Floats:
+        """Mean probability of each class over a few patches spread through a clip."""
+        count = int(np.clip(len(samples) / PATCH / 2, 1, 6))
+        starts = np.linspace(0, max(0, len(samples) - PATCH), count + 2)[1:-1].astype(int)
+        return np.mean([1 / (1 + np.exp(-self.logits(samples[at : at + PATCH]))) for at in starts], axis=0)

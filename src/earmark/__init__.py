@@ -1,0 +1,74 @@
+"""What is where in a long recording: segment it, find the best parts, cut them out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from earmark.errors import EarmarkError, EarmarkWarning, UsageError
+from earmark.timeline import Match, Segment, Timeline
+
+if TYPE_CHECKING:
+    from earmark.archive.indexing import index
+    from earmark.archive.summary import summary
+    from earmark.editing import cut
+    from earmark.evaluation import evaluate
+    from earmark.labels import read_labels, write_labels
+    from earmark.model import Model, load_model
+    from earmark.page import view
+    from earmark.search import find, similar
+    from earmark.segmenting import segment, stream
+    from earmark.training.fit import train
+    from earmark.training.tuning import tune
+
+# NumPy, FFmpeg and ONNX Runtime load only when one of these is first used.
+_HOMES = {
+    "Model": "model",
+    "cut": "editing",
+    "evaluate": "evaluation",
+    "find": "search",
+    "index": "archive.indexing",
+    "load_model": "model",
+    "read_labels": "labels",
+    "segment": "segmenting",
+    "similar": "search",
+    "stream": "segmenting",
+    "summary": "archive.summary",
+    "train": "training.fit",
+    "tune": "training.tuning",
+    "view": "page",
+    "write_labels": "labels",
+}
+__all__ = [
+    "EarmarkError",
+    "EarmarkWarning",
+    "Match",
+    "Model",
+    "Segment",
+    "Timeline",
+    "UsageError",
+    "cut",
+    "evaluate",
+    "find",
+    "index",
+    "load_model",
+    "read_labels",
+    "segment",
+    "similar",
+    "stream",
+    "summary",
+    "train",
+    "tune",
+    "view",
+    "write_labels",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+        return getattr(import_module(f"earmark.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Reading recordings on the player's clock, and cutting them."""

@@ -1,0 +1,64 @@
+"""From any rate and channels to the mono that analysis hears."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.blocks import RATE, Floats
+
+#: Channels are judged for cancellation over this many samples at a time.
+SPAN = 2048
+#: Floating-point audio may pass 1, but samples beyond this are damage, and would overflow.
+LOUDEST = 1e6
+
+
+def full_scale(samples: NDArray[Any]) -> Floats:
+    """Any sample type as float32, with 1 as full scale."""
+    if samples.dtype.kind == "f":
+        return samples.astype(np.float32, copy=False)
+    half = 2 ** (8 * samples.itemsize - 1)
+    scaled: Floats = np.multiply(samples, 1 / half, dtype=np.float32)
+    return scaled - 1 if samples.dtype.kind == "u" else scaled
+
+
+def channels_of(frame: av.AudioFrame) -> Floats:
+    """[samples x channels]"""
+    samples = full_scale(frame.to_ndarray())
+    return samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
+
+
+def mix(samples: Floats) -> Floats:
+    """Add up [samples x channels], turning round a channel wherever it would cancel the others."""
+    channels = samples.shape[1]
+    if channels == 1:
+        return samples[:, 0]
+    total: Floats = samples[:, 0] + samples[:, 1]
+    for channel in range(2, channels):
+        total += samples[:, channel]
+    # Every 16th sample tells a cancellation well enough.
+    starts = np.arange(0, len(total), SPAN)
+    apart = np.add.reduceat(sum(np.square(channel[::16]) for channel in samples.T), starts // 16)
+    together = np.add.reduceat(np.square(total[::16]), starts // 16)
+    for start in starts[together < 0.25 * apart]:
+        span = samples[start : start + SPAN]
+        products = span.T @ span
+        power = products.diagonal()
+        leader = np.argmax(power >= 0.1 * power.max())  # The first, so that the sign holds from span to span.
+        total[start : start + SPAN] = span @ np.where(products[leader] < 0, np.float32(-1), np.float32(1))
+    total *= np.float32(1 / np.sqrt(2 * channels))
+    return total
+
+
+def resample(blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
+    if rate == RATE:
+        yield from blocks
+        return
+    resampler = av.AudioResampler("flt", "mono", RATE, options={"filter_size": "16"}, threads=1)
+    for block in blocks:
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block, np.float32)[None], "flt", "mono")
+        frame.sample_rate = rate
+        yield from (out.to_ndarray()[0] for out in resampler.resample(frame))
+    yield from (out.to_ndarray()[0] for out in resampler.resample(None))

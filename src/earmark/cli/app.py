@@ -1,0 +1,53 @@
+"""The `earmark` program: its commands, and how it ends."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+from importlib import import_module
+
+import typer
+
+from earmark.cli.console import say
+from earmark.errors import EarmarkError, EarmarkWarning, UsageError
+
+COMMANDS = ("segment", "find", "similar", "cut", "view", "train", "tune", "evaluate", "convert", "index", "summary")
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for name in COMMANDS:
+    if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py"):  # TEMPORARY
+        app.command()(getattr(import_module(f"earmark.cli.{name}"), name))
+
+
+def show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"earmark {version('earmark')}")
+        raise typer.Exit
+
+
+@app.callback()
+def earmark(
+    version: bool = typer.Option(False, "--version", callback=show_version, is_eager=True, help="Show the version."),
+) -> None:
+    """What is where in a long recording: segment it, find the best parts, cut them out."""
+
+
+def main() -> None:
+    # Earmark fills the cores itself, and idle BLAS threads would spin on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
+    warnings.simplefilter("always", EarmarkWarning)
+    warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    try:
+        app(prog_name="earmark")
+    except EarmarkError as error:
+        say(error)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        say(f"{error.filename or 'standard output'}: {error.strerror or error}")
+        sys.exit(1)
