@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar, overload
 
+from earmark.picture import svg
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:
@@ -62,6 +64,10 @@ class Timeline(Sequence[S_co], Generic[S_co]):
 
     def __repr__(self) -> str:
         return f"<Timeline of {len(self)} segments in {self.duration:.1f} s: {', '.join(self.totals())}>"
+
+    def _repr_svg_(self) -> str:
+        """What a notebook shows."""
+        return svg(self)
 
     def only(self, *labels: str) -> "Timeline[S_co]":
         return Timeline((s for s in self if s.label in labels), self.duration)
