@@ -1,0 +1,73 @@
+"""The table of formats."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+
+from earmark.errors import UsageError
+from earmark.files import StrPath
+from earmark.labels import audacity, chapters, csv, cue, edl, htk, ina, json, losslesscut, rttm, textgrid, vtt
+from earmark.timeline import Segment, Timeline
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffix: str
+    #: Takes a timeline, or any iterable of segments if `line_by_line`, and yields the text in pieces.
+    write: Callable[..., Iterable[str]]
+    readable: bool = False
+    line_by_line: bool = False
+    several_recordings: bool = False
+    #: Whether the file is of little use unless it names its recording.
+    needs_recording: bool = False
+
+
+def _svg(timeline: Timeline[Segment]) -> list[str]:
+    from earmark.picture import svg
+
+    return [svg(timeline)]
+
+
+# Of those that share a suffix, the first is the one that the suffix stands for.
+FORMATS = {
+    format.name: format
+    for format in (
+        Format("csv", ".csv", csv.write, readable=True, line_by_line=True, several_recordings=True),
+        Format(
+            "tsv", ".tsv", partial(csv.write, delimiter="\t"), readable=True, line_by_line=True, several_recordings=True
+        ),
+        Format("json", ".json", json.write, readable=True, several_recordings=True),
+        Format("jsonl", ".jsonl", json.write_lines, readable=True, line_by_line=True, several_recordings=True),
+        Format("audacity", ".txt", audacity.write, readable=True, line_by_line=True),
+        Format("textgrid", ".TextGrid", textgrid.write, readable=True),
+        Format(
+            "rttm", ".rttm", rttm.write, readable=True, line_by_line=True, several_recordings=True, needs_recording=True
+        ),
+        Format("htk", ".lab", htk.write, readable=True),
+        Format("ina", ".csv", ina.write, readable=True, line_by_line=True),
+        Format("losslesscut", ".csv", losslesscut.write, readable=True, line_by_line=True),
+        Format("vtt", ".vtt", vtt.write),
+        Format("cue", ".cue", cue.write, needs_recording=True),
+        Format("edl", ".edl", edl.write, several_recordings=True, needs_recording=True),
+        Format("chapters", ".ffmetadata", chapters.write),
+        Format("svg", ".svg", _svg),
+    )
+}
+BY_SUFFIX = {format.suffix.lower(): format for format in reversed(FORMATS.values())}
+#: In lower case.
+READABLE_SUFFIXES = frozenset(suffix for suffix, format in BY_SUFFIX.items() if format.readable)
+
+
+def format_named(name: str) -> Format:
+    if name.lower() not in FORMATS:
+        raise UsageError(f"{name!r} is not a format; choose from {', '.join(FORMATS)}")
+    return FORMATS[name.lower()]
+
+
+def format_for(path: StrPath) -> str:
+    """The name of the format that a file with this extension is written in."""
+    if format := BY_SUFFIX.get(PurePath(path).suffix.lower()):
+        return format.name
+    raise UsageError(f"{path}: its extension names no format; choose one with -f: {', '.join(FORMATS)}")

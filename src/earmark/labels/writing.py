@@ -1,0 +1,73 @@
+"""Writing a timeline in any format."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from earmark.errors import EarmarkError, UsageError
+from earmark.files import StrPath, atomic_output
+from earmark.labels import edl
+from earmark.labels.formats import FORMATS, Format, format_for, format_named
+from earmark.labels.limits import cannot_hold
+from earmark.labels.numbers import LATEST_SECONDS, quoted
+from earmark.timeline import Match, Segment, Timeline
+
+
+def _checked(segments: Iterable[Segment], format: Format) -> Iterator[Segment]:
+    recordings = set()
+    for segment in segments:
+        if not 0 <= segment.start <= segment.end <= LATEST_SECONDS:
+            raise EarmarkError(
+                f"{quoted(segment.label)} runs from {segment.start} s to {segment.end} s; correct its times"
+            )
+        if not math.isfinite((segment.confidence or 0) + (segment.score if isinstance(segment, Match) else 0)):
+            raise EarmarkError(f"{quoted(segment.label)} has a confidence or score that is not finite; correct it")
+        recordings.add(segment.recording)
+        if len(recordings) > 1 and not format.several_recordings:
+            others = ", ".join(name for name, other in FORMATS.items() if other.several_recordings)
+            raise cannot_hold(format.name, "several recordings", f"write one at a time, or choose from {others}")
+        yield segment
+
+
+def _valid_text(text: str) -> str:
+    """A file name may hold bytes that are not text, and they would make the whole output unreadable."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def lines(segments: Iterable[Segment], format: str) -> Iterator[str]:
+    """Each line, with its line break, as soon as its segment arrives."""
+    chosen = format_named(format)
+    if not chosen.line_by_line:
+        others = ", ".join(name for name, other in FORMATS.items() if other.line_by_line)
+        raise UsageError(f"the {chosen.name} format cannot be written line by line; choose from {others}")
+    return map(_valid_text, chosen.write(_checked(segments, chosen)))
+
+
+def render(timeline: Iterable[Segment], format: str, *, fps: float | None = None) -> str:
+    """The text of a label file. `fps` is an EDL's frame rate: by default the video's, or 25 if there is none."""
+    chosen = format_named(format)
+    edl.check_fps(fps)
+    whole = Timeline(_checked(timeline, chosen), timeline.duration if isinstance(timeline, Timeline) else None)
+    return _valid_text("".join(edl.write(whole, fps) if chosen.name == "edl" else chosen.write(whole)))
+
+
+def write_labels(
+    timeline: Iterable[Segment],
+    path: StrPath,
+    *,
+    format: str | None = None,
+    overwrite: bool = False,
+    fps: float | None = None,
+    inputs: Iterable[StrPath] = (),
+) -> None:
+    """Write a label file, whole or not at all, in `format` or else as the extension says.
+
+    None of `inputs` is ever replaced, even with `overwrite`.
+    """
+    try:
+        text = render(timeline, format or format_for(path), fps=fps)
+    except UsageError:
+        raise
+    except EarmarkError as error:
+        raise EarmarkError(f"{path}: {error}") from error
+    with atomic_output(path, overwrite=overwrite, inputs=inputs) as temporary:
+        temporary.write_bytes(text.encode())

@@ -1,0 +1,273 @@
+"""How well a result agrees with a reference: Kemp's measures for timelines, Velivelli's for matches.
+
+Time is counted in 10 ms frames, but held as runs of equal frames, so the cost depends on the
+number of segments and not on how long they are. Every figure is a percentage.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.errors import EarmarkError, UsageError
+from earmark.timeline import Match, Segment, Timeline
+
+FRAMES_A_SECOND = 100
+#: The class of time that has no label.
+UNLABELLED = "(unlabelled)"
+MOST_LABELS_AT_ONCE = 64
+#: The least intersection over union at which a match is a whole piece.
+WHOLE_PIECE = 0.8
+
+Ints = NDArray[np.int64]
+Pair = tuple[Timeline[Segment], Timeline[Segment]]
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    """One class, frame by frame. `seconds` is its time in the reference."""
+
+    seconds: float
+    recall: float
+    precision: float
+    f: float
+
+
+@dataclass(frozen=True)
+class RecordingHits:
+    """One row of Velivelli's Table 1: is each match a hit, best first, and how many pieces are there to find?"""
+
+    recording: str | None
+    hits: tuple[bool, ...]
+    pieces: int
+
+
+@dataclass(frozen=True)
+class Ranking:
+    recordings: tuple[RecordingHits, ...]
+    #: For N from 1, the share of hits among the N best matches of each recording.
+    precision_at: dict[int, float]
+    #: The share of matches that are a whole piece.
+    whole_pieces: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`recall`, `precision` and `f` are over boundaries, matched one to one within `tolerance` seconds."""
+
+    frame_error: float
+    recall: float
+    precision: float
+    f: float
+    tolerance: float
+    recordings: int
+    #: The labelled time of the reference.
+    seconds: float
+    reference_boundaries: int
+    result_boundaries: int
+    matched_boundaries: int
+    classes: dict[str, ClassFigures]
+    #: Seconds, by the reference's class and then by the result's. Cells of no time are absent.
+    confusion: dict[str, dict[str, float]]
+    ranking: Ranking | None = None
+    #: How the labels were read, where that was not literally.
+    notes: tuple[str, ...] = ()
+    #: Each file or recording that is not in the figures, and why.
+    left_out: tuple[str, ...] = ()
+
+
+class _Classes:
+    """Numbers the classes. Labels that overlap are one class: `speech` over `music` is `speech+music`."""
+
+    def __init__(self) -> None:
+        self.names = [UNLABELLED]
+        self.codes: dict[frozenset[str], int] = {frozenset(): 0}
+
+    def code(self, labels: Sequence[str]) -> int:
+        parts = frozenset(part for label in labels for part in label_parts(label))
+        if parts not in self.codes:
+            self.codes[parts] = len(self.names)
+            music_last = sorted(parts, key=lambda part: (part == "music", part))
+            self.names.append(labels[0] if len(labels) == 1 else "+".join(music_last))
+        return self.codes[parts]
+
+
+def label_parts(label: str) -> list[str]:
+    """`speech+music` has two parts, and `C++` one."""
+    parts = label.split("+")
+    return parts if all(parts) else [label]
+
+
+def check_tolerance(tolerance: float) -> None:
+    if not 0 <= tolerance < math.inf:
+        raise UsageError(f"a tolerance of {tolerance} s is not possible; give 0 or more seconds")
+
+
+def _frames(timeline: Iterable[Segment]) -> tuple[Ints, Ints]:
+    times = np.array([[segment.start for segment in timeline], [segment.end for segment in timeline]], dtype=float)
+    if not ((times[0] >= 0) & (times[0] <= times[1]) & (times[1] < 1e13)).all():
+        raise EarmarkError("a segment has a negative, reversed or endless time; correct it")
+    starts, ends = np.rint(times * FRAMES_A_SECOND).astype(np.int64)
+    return starts, ends
+
+
+def _runs(timeline: Timeline[Segment], classes: _Classes) -> tuple[Ints, Ints]:
+    """The frames at which the class may change, in order, and the class from each one on."""
+    starts, ends = _frames(timeline)
+    labels = [segment.label for segment in timeline]
+    if (starts[1:] >= ends[:-1]).all():
+        known = {label: classes.code([label]) for label in dict.fromkeys(labels)}
+        codes = np.zeros(2 * len(labels) + 1, np.int64)
+        codes[1::2] = [known[label] for label in labels]
+        return np.append(0, np.column_stack([starts, ends])), codes
+    steps: defaultdict[int, Counter[str]] = defaultdict(Counter, {0: Counter()})
+    for start, end, label in zip(starts.tolist(), ends.tolist(), labels, strict=True):
+        steps[start][label] += 1
+        steps[end][label] -= 1
+    edges, found = sorted(steps), []
+    active: Counter[str] = Counter()
+    for edge in edges:
+        active += steps[edge]
+        if len(active) > MOST_LABELS_AT_ONCE:
+            when = edge / FRAMES_A_SECOND
+            raise EarmarkError(f"more than {MOST_LABELS_AT_ONCE} labels overlap at {when} s; check the end times")
+        found.append(classes.code(list(active)))
+    return np.array(edges, np.int64), np.array(found, np.int64)
+
+
+def _aligned(pair: Pair, classes: _Classes) -> tuple[Ints, Ints, Ints]:
+    """The length, true class and found class of each run of frames that the reference labels."""
+    runs = [_runs(timeline, classes) for timeline in pair]
+    edges = np.union1d(runs[0][0], runs[1][0])
+    truth, found = (codes[np.searchsorted(own, edges[:-1], side="right") - 1] for own, codes in runs)
+    labelled = truth > 0
+    return np.diff(edges)[labelled], truth[labelled], found[labelled]
+
+
+def _boundaries(lengths: Ints, codes: Ints, reach: float) -> list[int]:
+    changes = np.cumsum(lengths)[:-1][codes[1:] != codes[:-1]].tolist()
+    # Where a result starts a little late or stops a little early, that is still the file's edge.
+    if changes and not codes[-1] and lengths.sum() - changes[-1] <= reach:
+        changes.pop()
+    return list(changes[1:] if changes and not codes[0] and changes[0] <= reach else changes)
+
+
+def _count_matched(truth: list[int], found: list[int], reach: float) -> int:
+    """On a line, pairing the earliest first gives the most pairs."""
+    matched = i = j = 0
+    while i < len(truth) and j < len(found):
+        if abs(truth[i] - found[j]) <= reach:
+            matched, i, j = matched + 1, i + 1, j + 1
+        elif truth[i] < found[j]:
+            i += 1
+        else:
+            j += 1
+    return matched
+
+
+def _percent(part: float, whole: float) -> float:
+    return 100 * part / whole if whole else 0.0
+
+
+def _recall_precision_f(right: int, true: int, found: int) -> tuple[float, float, float]:
+    if not true and not found:
+        return 100.0, 100.0, 100.0
+    return _percent(right, true), _percent(right, found), _percent(2 * right, true + found)
+
+
+def compare(pairs: Iterable[Pair], tolerance: float = 0.5) -> Evaluation:
+    """Pool the counts of (reference, result) pairs, one pair a recording.
+
+    Frames that the reference leaves unlabelled are taken out of both sides, and frames that only the
+    result leaves unlabelled are wrong. With no boundary on either side, the boundary figures are 100.
+    """
+    check_tolerance(tolerance)
+    reach = tolerance * FRAMES_A_SECOND + 1e-6
+    classes = _Classes()
+    cells: Counter[tuple[str, str]] = Counter()
+    recordings = matched = true_boundaries = found_boundaries = 0
+    for pair in pairs:
+        lengths, truth, found = _aligned(pair, classes)
+        count = len(classes.names)
+        kinds, kind_of_run = np.unique(truth * count + found, return_inverse=True)
+        for kind, frames in zip(kinds.tolist(), np.bincount(kind_of_run, lengths).tolist(), strict=True):
+            cells[classes.names[kind // count], classes.names[kind % count]] += int(frames)
+        true_changes, found_changes = _boundaries(lengths, truth, reach), _boundaries(lengths, found, reach)
+        matched += _count_matched(true_changes, found_changes, reach)
+        true_boundaries += len(true_changes)
+        found_boundaries += len(found_changes)
+        recordings += 1
+    if not cells:
+        raise EarmarkError("the reference labels no time, so there is nothing to compare; label some")
+    figures, confusion = _by_class(cells)
+    wrong = sum(frames for (true_class, found_class), frames in cells.items() if true_class != found_class)
+    return Evaluation(
+        _percent(wrong, cells.total()),
+        *_recall_precision_f(matched, true_boundaries, found_boundaries),
+        tolerance=tolerance,
+        recordings=recordings,
+        seconds=cells.total() / FRAMES_A_SECOND,
+        reference_boundaries=true_boundaries,
+        result_boundaries=found_boundaries,
+        matched_boundaries=matched,
+        classes=figures,
+        confusion=confusion,
+    )
+
+
+def _by_class(cells: Counter[tuple[str, str]]) -> tuple[dict[str, ClassFigures], dict[str, dict[str, float]]]:
+    true: Counter[str] = Counter()
+    found: Counter[str] = Counter()
+    rows: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for (true_class, found_class), frames in cells.most_common():
+        true[true_class] += frames
+        found[found_class] += frames
+        rows[true_class][found_class] = frames / FRAMES_A_SECOND
+    names = sorted(true.keys() | (found.keys() - {UNLABELLED}), key=lambda name: (-true[name], -found[name], name))
+    figures = {
+        name: ClassFigures(
+            true[name] / FRAMES_A_SECOND, *_recall_precision_f(cells[name, name], true[name], found[name])
+        )
+        for name in names
+    }
+    return figures, {name: rows[name] for name in names if true[name]}
+
+
+def _pieces(reference: Timeline[Segment], label: str) -> tuple[Ints, Ints]:
+    """Where the unbroken stretches of one label start and end."""
+    starts, ends = map(np.sort, _frames(reference.only(label)))
+    if not len(starts):
+        return starts, ends
+    apart = starts[1:] > ends[:-1]
+    return starts[np.append(True, apart)], ends[np.append(apart, True)]
+
+
+def rank_hits(pairs: Iterable[Pair]) -> Ranking:
+    """Judge (reference, matches) pairs, one pair a recording. Plain segments count as ranked in their order.
+
+    A hit is a match of which more than half has the match's label in the reference. A recording
+    with fewer than N matches adds only those that it has to the precision at N.
+    """
+    pairs = list(pairs)
+    sought = {match.label for _, matches in pairs for match in matches}
+    rows, whole = [], 0
+    for reference, matches in pairs:
+        pieces = {label: _pieces(reference, label) for label in sought.intersection(reference.totals())}
+        ranked = sorted(matches, key=lambda match: match.rank if isinstance(match, Match) else 0)
+        hits = []
+        for match, start, end in zip(ranked, *_frames(ranked), strict=True):
+            starts, ends = pieces.get(match.label) or _frames([])
+            shared = np.maximum(np.minimum(ends, end) - np.maximum(starts, start), 0)
+            hits.append(bool(2 * shared.sum() > end - start))
+            whole += bool(((shared > 0) & (shared >= WHOLE_PIECE * (ends - starts + end - start - shared))).any())
+        name = next((segment.recording for segment in (*ranked[:1], *reference[:1]) if segment.recording), None)
+        rows.append(RecordingHits(name, tuple(hits), sum(len(starts) for starts, _ in pieces.values())))
+    precision, right, given = {}, 0, 0
+    for n in range(max((len(row.hits) for row in rows), default=0)):
+        nth = [row.hits[n] for row in rows if n < len(row.hits)]
+        right, given = right + sum(nth), given + len(nth)
+        precision[n + 1] = _percent(right, given)
+    return Ranking(tuple(rows), precision, _percent(whole, given))
