@@ -52,7 +52,7 @@ FORMATS = {
         Format("cue", ".cue", cue.write, needs_recording=True),
         Format("edl", ".edl", edl.write, several_recordings=True, needs_recording=True),
         Format("chapters", ".ffmetadata", chapters.write),
-        Format("svg", ".svg", _svg),
+        Format("svg", ".svg", _svg, several_recordings=True),
     )
 }
 BY_SUFFIX = {format.suffix.lower(): format for format in reversed(FORMATS.values())}

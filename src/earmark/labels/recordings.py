@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -11,8 +11,9 @@ from pathlib import Path, PurePath
 from earmark.errors import EarmarkError
 from earmark.files import MEDIA_SUFFIXES, StrPath
 from earmark.labels.formats import READABLE_SUFFIXES
-from earmark.labels.numbers import quoted
 from earmark.timeline import Segment, Timeline
+
+Name = tuple[str, ...]
 
 #: A folder's time of change is this coarse, so a listing that is any younger may miss a file.
 CLOCK_TICK_NS = 50_000_000
@@ -53,26 +54,35 @@ def recording_beside(labels_path: StrPath) -> Path | None:
     return found[0] if len(found) == 1 else None
 
 
-def name_parts(recording: StrPath) -> tuple[str, ...]:
+def name_parts(recording: StrPath) -> Name:
     """`2024/my show.mp3` as `("2024", "my_show")`, so that it equals its label file's name and its RTTM id."""
-    path = PurePath("_".join(os.fspath(recording).replace("\\", "/").split(" ")))
-    bare = path.suffix.lower() in MEDIA_SUFFIXES | READABLE_SUFFIXES
-    return (*path.parts[:-1], path.stem if bare else path.name)
+    path = PurePath(os.fspath(recording).replace("\\", "/").replace(" ", "_"))
+    has_suffix = path.suffix.lower() in MEDIA_SUFFIXES or path.suffix.lower() in READABLE_SUFFIXES
+    return (*path.parts[:-1], path.stem if has_suffix else path.name)
+
+
+def _unique_endings(names: Sequence[Name], depth: int) -> dict[Name, int]:
+    counts = Counter(name[-depth:] for name in names)
+    return {name[-depth:]: index for index, name in enumerate(names) if counts[name[-depth:]] == 1}
+
+
+def pair_names(left: Sequence[Name], right: Sequence[Name]) -> dict[int, int]:
+    """The index in `right` for each index in `left` that has a sure partner. Folders tell equal names apart."""
+    pairs: dict[int, int] = {}
+    for depth in range(1, max(map(len, [*left, *right]), default=0) + 1):
+        theirs = _unique_endings(right, depth)
+        pairs |= {index: theirs[ending] for ending, index in _unique_endings(left, depth).items() if ending in theirs}
+    return pairs
 
 
 def for_recording(timeline: Timeline[Segment], recording: StrPath) -> Timeline[Segment]:
     """The labels of one recording, under its name: all of them, if they come from no more than one."""
     name, groups = os.fspath(recording), timeline.by_recording()
     if len(groups) > 1:
-        wanted = name_parts(name)[::-1]
-        # The one whose path ends most like the wanted one.
-        likeness = {
-            other: len(os.path.commonprefix([wanted, name_parts(other)[::-1]])) for other in groups if other is not None
-        }
-        most = max(likeness.values())
-        best = [name] if name in groups else [other for other, alike in likeness.items() if alike == most]
-        if len(best) > 1 or not (most or name in groups):
-            known = ", ".join(map(quoted, best[:10]))
-            raise EarmarkError(f"{name}: the labels are of several recordings; name exactly one of them: {known}")
-        timeline = groups[best[0]]
+        known = [other for other in groups if other is not None]
+        pairs = pair_names([name_parts(name)], [name_parts(other) for other in known])
+        if not pairs and name not in known:
+            listing = ", ".join(map(repr, known[:10]))
+            raise EarmarkError(f"{name}: the labels are of several recordings; name exactly one of them: {listing}")
+        timeline = groups[name if name in known else known[pairs[0]]]
     return Timeline((replace(segment, recording=name) for segment in timeline), timeline.duration)
