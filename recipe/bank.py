@@ -8,7 +8,9 @@ import json
 import sys
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,9 +18,13 @@ import numpy as np
 
 from earmark.audio.recording import read_samples
 from earmark.blocks import RATE, Floats
+from recipe.singing import pitch, sing
+from recipe.teacher import MUSIC, SPEECH, Teacher
 
 HELD_OUT_ONE_IN = 10
-SUNG_CLIPS = 600
+SHARE_SUNG = 0.13
+
+load_teacher = cache(Teacher)
 
 
 class Clip(NamedTuple):
@@ -59,47 +65,40 @@ def trim(samples: Floats, below_peak_db: float) -> Floats:
     return samples[max(0, loud[0] - 3) * hop : (loud[-1] + 5) * hop]
 
 
-def prepare(yamnet: Path, manifests: list[Path]) -> Iterator[tuple[Clip, Floats]]:
-    from recipe.singing import pitch, sing
-    from recipe.teacher import MUSIC, SPEECH, Teacher
-
-    teacher, rng = Teacher(yamnet), np.random.default_rng(0)
-    rows = [
-        (manifest.parent / row["path"], row)
-        for manifest in manifests
-        for row in csv.DictReader(manifest.read_text(encoding="utf-8").splitlines(), delimiter="\t")
-    ]
-    share_sung = SUNG_CLIPS / sum(row["class"] == "speech" for _, row in rows)
-    for path, row in rows:
-        kind, detail, samples = row["class"], row["detail"], read_samples(path)
-        if kind != "rir":
-            samples = trim(samples, 40 if kind in ("noise", "music", "song") else 24)
-        if len(samples) < RATE // 10 or not samples.any():
-            continue
-        heard = teacher.opinion(samples)
-        doubtful = {
-            "speech": heard[MUSIC] > 0.25 or heard[SPEECH] < 0.3,
-            "music": heard[MUSIC] < 0.45,
-            "noise": heard[MUSIC] > 0.5 or heard[SPEECH] > 0.6,
-        }.get(kind, False)
-        if kind == "speech" and detail not in ("female", "male", "child"):
-            f0 = pitch(samples[: 10 * RATE])
-            usual = np.median(f0[f0 > 0]) if f0.any() else 170
-            detail = "male" if usual < 145 else "female" if usual > 195 else ""
-        clip = Clip(kind, row["group"], path.parent.name, detail, 0, 0, bool(doubtful))
-        yield clip, samples
-        if kind == "speech" and not doubtful and rng.random() < share_sung:
-            song = sing(samples[: 5 * RATE], rng)
-            if song is not None:
-                yield clip._replace(kind="sung"), song
+def prepare(yamnet: Path, path: Path, row: dict[str, str]) -> list[tuple[Clip, Floats]]:
+    """The clip, with the teacher's verdict on its label, and now and then a sung version of it."""
+    kind, detail, samples = row["class"], row["detail"], read_samples(path)
+    if len(samples) < RATE // 10 or not samples.any():
+        return []
+    if kind != "rir":
+        samples = trim(samples, 40 if kind in ("noise", "music", "song") else 24)
+    heard = load_teacher(yamnet).opinion(samples)
+    doubtful = {
+        "speech": heard[MUSIC] > 0.25 or heard[SPEECH] < 0.3,
+        "music": heard[MUSIC] < 0.45,
+        "noise": heard[MUSIC] > 0.5 or heard[SPEECH] > 0.6,
+    }.get(kind, False)
+    if kind == "speech" and detail not in ("female", "male", "child"):
+        f0 = pitch(samples[: 10 * RATE])
+        usual = np.median(f0[f0 > 0]) if f0.any() else 170
+        detail = "male" if usual < 145 else "female" if usual > 195 else ""
+    clip = Clip(kind, row["group"], path.parent.name, detail, 0, 0, bool(doubtful))
+    rng = np.random.default_rng(zlib.crc32(row["path"].encode()))
+    song = sing(samples[: 5 * RATE], rng) if kind == "speech" and not doubtful and rng.random() < SHARE_SUNG else None
+    return [(clip, samples)] + ([] if song is None else [(clip._replace(kind="sung"), song)])
 
 
 def main(work: Path, yamnet: Path, manifests: list[Path]) -> None:
     work.mkdir(parents=True, exist_ok=True)
     clips, end = [], 0
     minutes: dict[tuple[str, bool], float] = Counter()
-    with (work / "bank.raw").open("wb") as file:
-        for clip, samples in prepare(yamnet, manifests):
+    rows = {
+        manifest.parent / row["path"]: row
+        for manifest in manifests
+        for row in csv.DictReader(manifest.read_text(encoding="utf-8").splitlines(), delimiter="\t")
+    }
+    with (work / "bank.raw").open("wb") as file, ProcessPoolExecutor() as pool:
+        for clip, samples in chain.from_iterable(pool.map(partial(prepare, yamnet), rows, rows.values(), chunksize=8)):
             file.write((samples / np.abs(samples).max() * 32000).astype(np.int16).tobytes())
             clips.append(clip._replace(start=end, end=end + len(samples)))
             end += len(samples)

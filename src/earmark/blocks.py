@@ -1,6 +1,7 @@
 """Regrouping a stream of arrays, so that no step's result depends on how its input was cut up."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ Ints = NDArray[np.integer[Any]]
 
 #: Every analysis runs on mono audio at this many samples a second.
 RATE = 16_000
+#: An empty block asks each step to pass on what it can now, because someone is waiting.
+HURRY: Floats = np.zeros(0, np.float32)
 
 
 class Window(NamedTuple):
@@ -29,25 +32,32 @@ class Window(NamedTuple):
         return np.pad(self.rows, widths, "edge" if repeat_edge else "constant")
 
 
-def windows(blocks: Iterable[Floats], size: int, before: int = 0, after: int = 0) -> Iterator[Window]:
-    """Regroup `blocks` into windows of `size` rows, each with its neighbouring rows as context."""
+def windows(blocks: Iterable[Floats], size: int, before: int = 0, after: int = 0, unit: int = 1) -> Iterator[Window]:
+    """Regroup `blocks` into windows of `size` rows, each with its neighbouring rows as context.
+
+    Windows hold whole units. Less than a unit at the very end is context only, unless it is all
+    there is. A HURRY brings out what is ready as a shorter window, and then an empty one.
+    """
     held: list[Floats] = []
     length = lead = 0
-    for block in blocks:
-        held.append(block)
-        length += len(block)
-        if length < lead + size + after:
-            continue
-        rows = np.concatenate(held) if len(held) > 1 else block
-        while len(rows) >= lead + size + after:
-            yield Window(rows[: lead + size + after], lead, size)
-            rows, lead = rows[max(0, lead + size - before) :], min(before, lead + size)
-        held, length = [rows], len(rows)
-    if length > lead:
-        rows = np.concatenate(held)
-        for start in range(lead, length, size):
-            first = max(0, start - before)
-            yield Window(rows[first : start + size + after], start - first, min(size, length - start))
+    started = False
+    for block in chain(blocks, [None]):
+        hurried = block is not None and not len(block)
+        if block is not None and not hurried:
+            held.append(block)
+            length += len(block)
+            if length < lead + size + after:
+                continue
+        rows = held[0] if len(held) == 1 else np.concatenate(held) if held else HURRY
+        least, ahead = (unit, 0) if block is None else (unit, after) if hurried else (size, after)
+        while (count := min(size, (len(rows) - lead - ahead) // unit * unit)) >= least:
+            yield Window(rows[: lead + count + after], lead, count)
+            rows, lead, started = rows[max(0, lead + count - before) :], min(before, lead + count), True
+        held, length = [rows] if len(rows) else [], len(rows)
+        if hurried:
+            yield Window(HURRY, 0, 0)
+    if length and not started:
+        yield Window(held[0], 0, length)
 
 
 def whole_multiples(blocks: Iterable[Floats], unit: int) -> Iterator[Floats]:

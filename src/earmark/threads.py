@@ -1,15 +1,21 @@
 """Overlapping the steps of a pipeline. FFmpeg, NumPy and ONNX Runtime all let go of the interpreter."""
 
 import threading
+import time
 from collections.abc import Generator, Iterable
-from queue import Queue
+from queue import Empty, Queue
 from typing import TypeVar
 
 T = TypeVar("T")
 
+NUDGE_SECONDS = 0.15
 
-def ahead(items: Iterable[T], depth: int) -> Generator[T, None, None]:
-    """Yield `items`, which a thread makes, at most `depth` before they are asked for."""
+
+def ahead(items: Iterable[T], depth: int, nudge: T | None = None) -> Generator[T, None, None]:
+    """Yield `items`, which a thread makes, at most `depth` before they are asked for.
+
+    `nudge`, if given, is slipped in NUDGE_SECONDS after any item, unless one is already due by then.
+    """
     queue: Queue[tuple[T] | BaseException | None] = Queue(depth)
     abandoned = threading.Event()
 
@@ -28,9 +34,23 @@ def ahead(items: Iterable[T], depth: int) -> Generator[T, None, None]:
     worker = threading.Thread(target=work, name="earmark", daemon=True)
     worker.start()
     try:
-        while (entry := queue.get()) is not None:
+        due: float | None = None
+        while True:
+            try:
+                if due is not None and due < time.monotonic():
+                    raise Empty
+                entry = queue.get(timeout=None if due is None else max(0, due - time.monotonic()))
+            except Empty:
+                assert nudge is not None
+                due = None
+                yield nudge
+                continue
+            if entry is None:
+                return
             if isinstance(entry, BaseException):
                 raise entry
+            if nudge is not None and due is None:
+                due = time.monotonic() + NUDGE_SECONDS
             yield entry[0]
     finally:
         abandoned.set()

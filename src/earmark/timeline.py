@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar, overload
 
 from earmark.picture import svg
@@ -87,6 +87,11 @@ class Timeline(Sequence[S_co], Generic[S_co]):
         for segment in self:
             groups[segment.recording].append(segment)
         return {name: Timeline(group, self.duration if len(groups) == 1 else None) for name, group in groups.items()}
+
+
+def ranked(matches: Iterable[Match]) -> Timeline[Match]:
+    """Number `matches` in the order given."""
+    return Timeline(replace(match, rank=rank) for rank, match in enumerate(matches, 1))
 
 
 def clock_time(seconds: float, decimals: int = 1) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from earmark.blocks import RATE, Floats, windows
+from earmark.blocks import HURRY, RATE, Floats, windows
 
 #: Power is never taken as lower than this, which lies just under the noise of 16-bit audio.
 POWER_FLOOR = 1e-11
@@ -56,7 +56,10 @@ class MelSpectrum:
         """Blocks of samples in, blocks of [frames x bands] out."""
         overhang = (self.length - self.hop) // 2
         before = overhang + 1  # Pre-emphasis looks one sample back.
-        for window in windows(audio, frames_a_block * self.hop, before, overhang):
+        for window in windows(audio, frames_a_block * self.hop, before, overhang, unit=self.hop):
+            if not window.count:
+                yield HURRY
+                continue
             samples = window.padded(before, overhang + -window.count % self.hop)
             yield self._transform(samples[1:] - self.preemphasis * samples[:-1] if self.preemphasis else samples[1:])
 

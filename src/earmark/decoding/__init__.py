@@ -1,0 +1,1 @@
+"""From scores to spans: Kemp's five decoders, and Velivelli's ranking."""

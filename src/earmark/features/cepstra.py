@@ -1,0 +1,94 @@
+"""Mel cepstra and their derivatives: the features of the two published methods."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from earmark.blocks import HURRY, RATE, Floats, windows
+from earmark.features.mel import MelSpectrum
+from earmark.scores import log_sum_exp
+
+HOP = 160
+#: A derivative is the slope of a line through this many frames on each side.
+SLOPE_REACH = 2
+#: Log energy, after pre-emphasis, from which the cue for silence starts to count: about -70 dB.
+QUIET = -16.0
+
+
+@dataclass(frozen=True)
+class Cepstra:
+    """Columns: an energy term, cepstra 1 to `count` - 1, then each order of derivative of those.
+
+    `energy` is "none" (the term is dropped), "log", or "quiet": the derivatives are those of log
+    energy, but the term itself is flat above the level of silence, so that loudness does not matter.
+    `spread` adds the log of each cepstrum's variance over that many frames on each side.
+    """
+
+    length: int
+    bands: int
+    count: int
+    energy: str
+    derivatives: int
+    spread: int = 0
+
+    hop = HOP / RATE
+
+    @cached_property
+    def spectrum(self) -> MelSpectrum:
+        return MelSpectrum(self.length, HOP, 512, self.bands, hamming=True, preemphasis=0.97)
+
+    @cached_property
+    def _cosines(self) -> Floats:
+        angles = np.outer(np.arange(self.bands) + 0.5, np.arange(self.count)) * np.pi / self.bands
+        cosines: Floats = np.cos(angles) * np.sqrt(2 / self.bands)
+        return cosines.astype(np.float32)
+
+    @property
+    def reach(self) -> int:
+        """Frames of context needed on each side."""
+        return max(self.derivatives * SLOPE_REACH, self.spread)
+
+    def __call__(self, audio: Iterable[Floats]) -> Iterator[Floats]:
+        reach = self.reach
+        for window in windows(map(self._static, self.spectrum(audio)), 8192, reach, reach):
+            if not window.count:
+                yield HURRY
+                continue
+            orders = [window.padded(reach, reach, repeat_edge=True)]
+            for _ in range(self.derivatives):
+                orders.append(_slope(orders[-1]))
+            if self.spread:
+                orders.append(_log_variance(orders[0], self.spread))
+            first = int(self.energy == "none")
+            rows = np.hstack([rows[(len(rows) - window.count) // 2 :][: window.count, first:] for rows in orders])
+            if self.energy == "quiet":
+                rows[:, 0] = np.minimum(rows[:, 0] - QUIET, 0)
+            yield rows
+
+    def _static(self, mel: Floats) -> Floats:
+        if not len(mel):
+            return HURRY
+        cepstra = mel @ self._cosines
+        cepstra[:, :1] = log_sum_exp(mel, axis=1)
+        return cepstra
+
+
+def _slope(rows: Floats) -> Floats:
+    slope: Floats = (rows[3:-1] - rows[1:-3] + 2 * (rows[4:] - rows[:-4])) / np.float32(10)
+    return slope
+
+
+def _log_variance(rows: Floats, reach: int) -> Floats:
+    width = 2 * reach + 1
+    sums = np.zeros((len(rows) + 1, 2 * rows.shape[1]))
+    np.cumsum(np.hstack([rows, rows**2]), axis=0, dtype=np.float64, out=sums[1:])
+    mean, square = np.hsplit((sums[width:] - sums[:-width]) / width, 2)
+    return np.log((square - mean**2).astype(np.float32) + np.float32(0.01))
+
+
+KEMP = Cepstra(length=512, bands=40, count=30, energy="none", derivatives=2)
+VELIVELLI = Cepstra(length=400, bands=26, count=13, energy="log", derivatives=0)
+GMM_DEFAULT = replace(KEMP, energy="quiet", spread=30)
+HMM_DEFAULT = replace(VELIVELLI, energy="quiet", derivatives=1, spread=30)

@@ -1,0 +1,66 @@
+"""The network, as a source of features: what it hears in each 80 ms of audio."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+
+from earmark.blocks import RATE, Floats, windows
+from earmark.features.mel import NETWORK_SPECTRUM
+from earmark.scores import log_sum_exp
+
+#: Spectrum frames to one frame of the network.
+STRIDE = 4
+HOP = STRIDE * NETWORK_SPECTRUM.hop / RATE
+FRAMES_A_BLOCK = 1280
+
+#: A feature row holds the logit of each of these, then the level in dB, then the embedding.
+OUTPUTS = ("speech", "music", "female", "laughter", "applause", "singing", "change")
+SPEECH, MUSIC, FEMALE, LAUGHTER, APPLAUSE, SINGING, CHANGE, LEVEL = range(len(OUTPUTS) + 1)
+EMBEDDING = slice(LEVEL + 1, None)
+
+
+@lru_cache(maxsize=4)
+def _session(graph: bytes) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4  # Failures are raised, and need not be printed too.
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@dataclass(frozen=True)
+class Network:
+    """An ONNX graph, and how many frames before and after it each output frame depends on."""
+
+    graph: bytes
+    before: int
+    after: int
+
+    def saved(self) -> dict[str, Any]:
+        return {"graph": np.frombuffer(self.graph, np.uint8), "context": np.array([self.before, self.after])}
+
+    @classmethod
+    def restored(cls, arrays: Any) -> Self:
+        before, after = arrays["context"].tolist()
+        return cls(arrays["graph"].tobytes(), before, after)
+
+    def __call__(self, audio: Iterable[Floats]) -> Iterator[Floats]:
+        return self.hear(NETWORK_SPECTRUM(audio))
+
+    def hear(self, spectra: Iterable[Floats]) -> Iterator[Floats]:
+        session = _session(self.graph)
+        for rows, lead, count in windows(spectra, *(STRIDE * n for n in (FRAMES_A_BLOCK, self.before, self.after)), STRIDE):
+            if not count:
+                continue
+            if len(rows) < STRIDE:
+                rows, count = np.resize(rows, (STRIDE, rows.shape[1])), STRIDE
+            rows = rows[: len(rows) // STRIDE * STRIDE]
+            logits, embedding = session.run(None, {"spectrum": rows[None]})
+            own = slice(lead // STRIDE, (lead + count) // STRIDE)
+            power = log_sum_exp(rows[lead : lead + count].reshape(count // STRIDE, -1), axis=1)
+            level = (power - np.float32(np.log(STRIDE))) * np.float32(10 / np.log(10))
+            yield np.hstack([logits[0, own], level, embedding[0, own]])

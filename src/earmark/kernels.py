@@ -1,0 +1,43 @@
+"""Loops that are written once, interpreted for small inputs and compiled by Numba for large ones.
+
+Loading Numba takes half a second and 100 MB, which the bundled model's few frames never win back.
+"""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: A first argument with this many elements is worth compiling for.
+LARGE = 16_000
+
+
+@cache
+def compiled(function: Callable[P, R]) -> Callable[P, R]:
+    import numba
+
+    result: Callable[P, R]
+    try:
+        result = numba.njit(function, cache=True, nogil=True)
+    except RuntimeError:  # No folder to cache in can be written.
+        result = numba.njit(function, nogil=True)
+    return result
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """`function` may only index its arrays, by whole numbers, and read their `shape`."""
+    warm = False
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal warm
+        warm = warm or arguments[0].size >= LARGE
+        chosen: Callable[..., R] = compiled(function) if warm else function
+        # Indexing a memoryview is several times as fast as indexing an array.
+        return chosen(*(a.data if isinstance(a, np.ndarray) and not warm else a for a in arguments))
+
+    return run  # type: ignore[return-value]

@@ -1,0 +1,1 @@
+"""From audio to scores. A scorer knows nothing of decoding."""

@@ -1,0 +1,71 @@
+"""Mixtures of diagonal Gaussians, scored as one matrix product."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from earmark.blocks import Floats
+
+#: Scores held at once: few enough to stay in the processor's cache.
+CACHED_SCORES = 1 << 16
+#: Stands for log 0, without the NaN that 0 times infinity would bring.
+IMPOSSIBLE = -1e30
+
+
+def moments(frames: Floats) -> Floats:
+    """[1, x, x^2] for each frame. A Gaussian's log-density is linear in these, and EM sums them."""
+    frames = frames.astype(np.float32, copy=False)
+    return np.hstack([np.ones((len(frames), 1), np.float32), frames, frames * frames])
+
+
+@dataclass(frozen=True, eq=False)
+class Mixtures:
+    """`weights` is [mixtures x components]. `means` and `variances` add an axis of dimensions."""
+
+    weights: Floats
+    means: Floats
+    variances: Floats
+
+    @staticmethod
+    def stacked(parts: Sequence["Mixtures"]) -> "Mixtures":
+        """One bank of all the mixtures, the smaller ones filled up with components of weight 0."""
+        size = max(part.weights.shape[1] for part in parts)
+
+        def stack(name: str, fill: float) -> Floats:
+            arrays = [getattr(part, name) for part in parts]
+            widths = [[(0, (size - a.shape[1]) * (axis == 1)) for axis in range(a.ndim)] for a in arrays]
+            return np.concatenate([np.pad(a, w, constant_values=fill) for a, w in zip(arrays, widths, strict=True)])
+
+        return Mixtures(stack("weights", 0), stack("means", 0), stack("variances", 1))
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        log_weights = np.log(self.weights, out=np.full(self.weights.shape, IMPOSSIBLE), where=self.weights > 0)
+        constant = log_weights - 0.5 * (np.log(2 * np.pi * self.variances) + self.means**2 / self.variances).sum(axis=2)
+        rows = np.concatenate([constant[..., None], self.means / self.variances, -0.5 / self.variances], axis=2)
+        return rows.reshape(self.weights.size, -1).astype(np.float32)
+
+    @property
+    def frames_at_once(self) -> int:
+        return max(256, CACHED_SCORES // self.weights.size)
+
+    def odds(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+        """For rows of `moments`: each component's odds within its mixture, their sum, and the log-likelihood.
+
+        The axes are [mixtures x components x frames], so that every reduction runs along whole rows.
+        """
+        odds = (self._coefficients @ rows.T).reshape(*self.weights.shape, -1)
+        peak = odds.max(axis=1, keepdims=True)
+        odds -= peak
+        np.exp(np.maximum(odds, -40, out=odds), out=odds)  # The floor keeps out slow subnormal numbers.
+        total = odds.sum(axis=1, keepdims=True)
+        return odds, total, (np.log(total) + peak)[:, 0]
+
+    def log_likelihoods(self, frames: Floats) -> Floats:
+        """[frames x mixtures]"""
+        scores = np.empty((len(frames), len(self.weights)), np.float32)
+        for start in range(0, len(frames), step := self.frames_at_once):
+            scores[start : start + step] = self.odds(moments(frames[start : start + step]))[2].T
+        return scores
