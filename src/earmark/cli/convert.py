@@ -30,5 +30,5 @@ def convert(
         recording = recording or str(recording_beside(labels) or f"{labels.stem}.wav")
     if recording:
         timeline = for_recording(timeline, recording)
-    inputs = [labels, *filter(None, timeline.by_recording())]
+    inputs = [labels, *(Path(name) for name in timeline.by_recording() if name)]
     emit(timeline, format, output, overwrite=overwrite, fps=fps, inputs=inputs)

@@ -11,7 +11,7 @@ from earmark.timeline import Segment
 
 def read(text: str) -> Iterator[Row]:
     for place, line in numbered_lines(text):
-        if line.lstrip().startswith(("\\", "#")):  # The frequencies of the label above, or a comment.
+        if line.lstrip().startswith("\\"):  # The frequencies of the label above.
             continue
         cells = [cell.strip() for cell in line.rstrip().split("\t")]
         if len(cells) > 3:

@@ -11,7 +11,7 @@ from earmark.errors import EarmarkError
 from earmark.labels.columns import Columns, header
 from earmark.labels.json import MATCH_FIELDS, SEGMENT_FIELDS, record
 from earmark.labels.numbers import decimal, looks_like_time
-from earmark.labels.rows import Row, choose_tier
+from earmark.labels.rows import Row, choose_tier, is_comment
 from earmark.timeline import Match, Segment
 
 DELIMITERS = "\t;,|"
@@ -71,7 +71,7 @@ def read(text: str, tier: str | int | None = None) -> list[Row]:
     tiers: dict[str, list[Row]] = {}
     for place, cells in body:
         # Files that were joined end to end repeat their header.
-        if cells == headings or (cells[0].startswith("#") and not any(cells[1:])):
+        if cells == headings or (is_comment(cells[0]) and not any(cells[1:])):
             continue
         if any(cells[columns.width :]):
             raise EarmarkError(

@@ -18,9 +18,8 @@ _SCORED = re.compile(r"(\S+)\s+-?\d+\.\d+(?:\s.*)?")
 def read(text: str, *, surely_htk: bool = False) -> list[Row]:
     rows = []
     for place, line in numbered_lines(text):
-        if not line.lstrip().startswith("#"):
-            start, end, label, *_ = *line.strip().split(maxsplit=2), "", ""
-            rows.append(Row(place, start, end, label))
+        start, end, label, *_ = *line.strip().split(maxsplit=2), "", ""
+        rows.append(Row(place, start, end, label))
     times = [time for row in rows for time in (row.start, row.end or "")]
     in_ticks = not any("." in time or "," in time or ":" in time for time in times) and (
         surely_htk or any(len(time) >= FEWEST_TICK_DIGITS for time in times)

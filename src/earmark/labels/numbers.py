@@ -44,8 +44,8 @@ class Numbers:
     """Reads the numbers of one file, whose other values settle what `1,234` means."""
 
     def __init__(self, cells: Iterable[str]) -> None:
-        marks = {cell.rstrip("0123456789")[-1:] for cell in cells if not _AMBIGUOUS.fullmatch(cell)}
-        self.decimal_marks = marks & {".", ","} or {"."}
+        last_marks = ((cell, cell.rstrip("0123456789")[-1:]) for cell in cells if not _AMBIGUOUS.fullmatch(cell))
+        self.decimal_marks = {mark for cell, mark in last_marks if cell.count(mark) == 1} & {".", ","} or {"."}
 
     def number(self, text: str, what: str, example: str) -> float:
         if (ambiguous := _AMBIGUOUS.fullmatch(text)) and ambiguous[1] not in self.decimal_marks:

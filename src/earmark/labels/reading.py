@@ -60,18 +60,18 @@ def _read(path: Path, format: str | None, tier: str | int | None) -> tuple[list[
     if too_large:
         raise EarmarkError(f"is larger than {MOST_BYTES // 10**6} MB, the most for a label file; split it")
     if format == "textgrid":
-        return textgrid.read(path, tier)
+        return textgrid.read(path, data, tier)
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise EarmarkError(f"line {line}: is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from None
     kind = format or _by_content(text, path.suffix.lower())
-    return textgrid.read(path, tier) if kind == "textgrid" else (list(_rows(text, kind, tier)), None)
+    return textgrid.read(path, data, tier) if kind == "textgrid" else (list(_rows(text, kind, tier)), None)
 
 
 def _by_content(text: str, suffix: str) -> str:
-    first = next((line for _, line in numbered_lines(text) if not line.lstrip().startswith(("#", ";;"))), "")
+    first = next((line for _, line in numbered_lines(text)), "")
     words = first.split()
     if "ooTextFile" in first:
         return "textgrid"
@@ -93,7 +93,7 @@ def _by_content(text: str, suffix: str) -> str:
     if csv.bare_delimiter(text):
         return "csv"
     # Nothing fits. The reader that is likeliest to be meant will say what is wrong.
-    return "lab" if suffix == ".lab" else "audacity" if "\t" in first and first[0] in "0123456789" else "csv"
+    return "lab" if suffix == ".lab" else "audacity" if "\t" in first and suffix == ".txt" else "csv"
 
 
 def _rows(text: str, kind: str, tier: str | int | None) -> Iterable[Row]:

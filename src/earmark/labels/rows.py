@@ -1,6 +1,7 @@
 """What every reader produces, and the one place where it is checked and becomes segments."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -29,10 +30,15 @@ class Row:
     units: tuple[float, float] = (1, 1)
 
 
+def is_comment(line: str) -> bool:
+    """`#` or `;;` and a space. A spreadsheet's `#DIV/0!` is a broken label, and must be reported."""
+    return line.split(maxsplit=1)[:1] in (["#"], [";;"])
+
+
 def numbered_lines(text: str) -> Iterator[tuple[str, str]]:
-    """Each line that holds something, after its place. Unlike `splitlines`, this counts as an editor does."""
+    """Each line that is neither blank nor a comment, after its place. Lines are counted as an editor does."""
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip():
+        if line.strip() and not is_comment(line):
             yield f"line {number}", line.rstrip("\n")
 
 
@@ -46,7 +52,14 @@ def to_segments(rows: Sequence[Row]) -> list[Segment]:
             segments.append(_segment(row, numbers))
         except EarmarkError as error:
             raise EarmarkError(f"{row.place}: {error}") from None
+    if len(segments) > 2 and _is_total(segments[-1], segments[:-1]):
+        raise EarmarkError(f"{rows[-1].place}: is the total of the rows above, not a label; remove it")
     return segments
+
+
+def _is_total(last: Segment, others: Sequence[Segment]) -> bool:
+    named_so = re.search(r"\b(total|sum)", f"{last.recording} {last.label}", re.IGNORECASE)
+    return bool(named_so) and abs(last.end - sum(segment.end for segment in others)) < 0.01
 
 
 def _segment(row: Row, numbers: Numbers) -> Segment:

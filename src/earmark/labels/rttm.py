@@ -18,7 +18,7 @@ TYPES = ("SPEAKER", "NON-SPEECH", "SPKR-INFO")
 def read(text: str) -> Iterator[Row]:
     for place, line in numbered_lines(text):
         fields = ["" if field == NA else field for field in line.split()]
-        if fields[0].startswith((";;", "#")) or fields[0] == "SPKR-INFO":  # These have no times.
+        if fields[0].startswith(";;") or fields[0] == "SPKR-INFO":  # These have no times.
             continue
         if fields[0] not in TYPES:
             raise EarmarkError(f"{place}: is of type {quoted(fields[0])}; keep only SPEAKER and NON-SPEECH lines")

@@ -1,22 +1,27 @@
 """Praat's TextGrid, which ELAN also exports."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from earmark.errors import EarmarkError, warn
 from earmark.labels.limits import cannot_hold, in_time_order
-from earmark.labels.numbers import decimal, quoted, rounded
+from earmark.labels.numbers import LATEST_SECONDS, decimal, quoted, rounded
 from earmark.labels.rows import Row, choose_tier
 from earmark.timeline import Segment, Timeline
 
 Interval = tuple[float, float, str]
 
 
-def read(path: Path, tier: str | int | None) -> tuple[list[Row], float]:
+def read(path: Path, data: bytes, tier: str | int | None) -> tuple[list[Row], float]:
     """The labels of one tier, and the length of the recording."""
     from praatio import textgrid
     from praatio.utilities.errors import PraatioException
 
+    # praatio would drop the sign.
+    if negative := re.search(rb"(?m)^[ \t]*xmin ?= ?-[0.]*[1-9]", data.replace(b"\0", b"")):
+        line = negative.string.count(b"\n", 0, negative.start()) + 1
+        raise EarmarkError(f"line {line}: the time is negative; shift the times to start at 0")
     try:
         grid = textgrid.openTextgrid(str(path), True, reportingMode="silence", duplicateNamesMode="rename")
     except UnicodeError:
@@ -25,8 +30,7 @@ def read(path: Path, tier: str | int | None) -> tuple[list[Row], float]:
         cause = f" ({' '.join(str(error).split())[:200]})" if isinstance(error, PraatioException) else ""
         raise EarmarkError(f"is not a well-formed TextGrid{cause}; save it from Praat as a text file") from error
     chosen = grid.tiers[choose_tier(grid.tierNames, tier)]
-    # praatio drops the sign of an interval's start, so the grid's own start has to tell.
-    if not 0 <= grid.minTimestamp <= grid.maxTimestamp < float("inf"):
+    if not 0 <= grid.minTimestamp <= grid.maxTimestamp <= LATEST_SECONDS:
         raise EarmarkError(f"runs from {grid.minTimestamp} s to {grid.maxTimestamp} s; shift its times to start at 0")
     reached = chosen.entries[-1][-2] if chosen.entries else 0
     if chosen.tierType == "IntervalTier" and rounded(reached) < rounded(chosen.maxTimestamp):

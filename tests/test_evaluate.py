@@ -1,0 +1,121 @@
+"""Pairing references with results, and `earmark evaluate`."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from earmark import EarmarkError, EarmarkWarning, Match, Segment, Timeline, evaluate, write_labels
+
+TRUTH = "0\t10\tspeech\n10\t20\tmusic\n"
+LATE = "0\t12\tspeech\n12\t20\tmusic\n"
+
+
+def save(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def run(folder, *arguments):
+    command = [sys.executable, "-m", "earmark", "evaluate", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+
+
+def test_two_files_or_timelines_pair_whatever_their_names(tmp_path):
+    save(tmp_path, {"a.txt": TRUTH, "b.txt": LATE})
+    assert evaluate(tmp_path / "a.txt", tmp_path / "b.txt").f == 0
+    assert evaluate(tmp_path / "a.txt", tmp_path / "b.txt", tolerance=2).f == 100
+    assert evaluate(str(tmp_path / "a.txt"), Timeline([Segment(0, 20, "music", None, "c.mp3")])).frame_error == 50
+
+
+def test_ina_results_work_as_they_are(tmp_path):
+    ina = "labels\tstart\tstop\nmale\t0.0\t4.0\nfemale\t4.0\t10.0\nmusic\t10.0\t20.0\n"
+    save(tmp_path, {"truth/a.txt": TRUTH, "truth/a.mp3": "", "ina/a.csv": ina})
+    found = evaluate(tmp_path / "truth", tmp_path / "ina")
+    assert (found.frame_error, found.f) == (0, 100)
+    assert "female as speech, male as speech" in found.notes[0]
+
+
+def test_voices_stay_apart_when_both_sides_name_them():
+    found = evaluate(Timeline([Segment(0, 1, "female")]), Timeline([Segment(0, 1, "male")]))
+    assert (found.frame_error, found.notes) == (100, ())
+
+
+def test_folders_tell_equal_names_apart(tmp_path):
+    save(tmp_path, {"r/1/a.txt": TRUTH, "r/2/a.txt": LATE, "s/x/1/a.txt": TRUTH, "s/x/2/a.txt": LATE})
+    found = evaluate(tmp_path / "r", tmp_path / "s")
+    assert (found.recordings, found.frame_error) == (2, 0)
+
+
+def test_whatever_is_left_out_is_reported(tmp_path):
+    save(tmp_path, dict.fromkeys(("r/a.txt", "r/b.txt", "r/d.txt", "s/a.txt", "s/c.txt", "s/d.txt", "s/d.lab"), TRUTH))
+    save(tmp_path, {"s/notes.txt": "Recorded on Monday."})
+    with pytest.warns(EarmarkWarning) as warnings:
+        found = evaluate(tmp_path / "r", tmp_path / "s")
+    assert (found.recordings, len(found.left_out), len(warnings)) == (1, 6, 6)
+    for reason in (
+        "b.txt: has no result",
+        "c.txt: has no reference",
+        "d.lab: its name is not unique",
+        "notes.txt: line",
+    ):
+        assert any(reason in message for message in found.left_out)
+    done = run(tmp_path, "r", "s")
+    assert (done.returncode, "frame_error" in done.stdout, "b.txt" in done.stderr) == (1, True, True)
+
+
+def test_nothing_to_compare(tmp_path):
+    save(tmp_path, {"r/a.txt": TRUTH, "s/b.txt": TRUTH, "audio/a.mp3": "", "empty.txt": ""})
+    with pytest.raises(EarmarkError, match="nothing else pairs up"):
+        evaluate(tmp_path / "r", tmp_path / "s")
+    with pytest.raises(EarmarkError, match="audio: holds no label files"):
+        evaluate(tmp_path / "r", tmp_path / "audio")
+    with pytest.raises(EarmarkError, match=r"empty\.txt: has no labels"):
+        evaluate(tmp_path / "empty.txt", tmp_path / "s/b.txt")
+
+
+@pytest.mark.parametrize("name", ["all.csv", "all.rttm"])
+def test_a_file_of_several_recordings_pairs_by_recording(tmp_path, name):
+    save(tmp_path, {"r/my show.txt": TRUTH, "r/b.v2.txt": LATE})
+    write_labels(
+        [Segment(0, 20, "speech", None, audio) for audio in ("in/b.v2.mp3", "in/my show.mp3")], tmp_path / name
+    )
+    found = evaluate(tmp_path / "r", tmp_path / name)
+    assert (found.recordings, found.frame_error) == (2, 45)
+
+
+def test_matches_are_ranked_and_a_recording_may_have_none(tmp_path):
+    save(tmp_path, {"r/a.txt": TRUTH, "r/b.txt": TRUTH})
+    matches = [Match(start, start + 9, "music", None, "a.mp3", rank=n, score=0) for n, start in ((1, 11), (2, 0))]
+    found = evaluate(tmp_path / "r", Timeline(matches))
+    assert [(row.recording, row.hits, row.pieces) for row in found.ranking.recordings] == [
+        ("a", (True, False), 1),
+        ("b", (), 1),
+    ]
+    assert found.ranking.precision_at == {1: 100, 2: 50}
+    assert "b.txt has no match" in found.notes[0]
+    assert evaluate(tmp_path / "r", Timeline(), ranked=True).ranking.precision_at == {}
+
+
+def test_the_command_in_each_format(tmp_path):
+    save(tmp_path, {"a.txt": TRUTH, "b.txt": LATE})
+    assert run(tmp_path, "a.txt", "b.txt", "-o", "out.json").returncode == 0
+    figures = json.loads((tmp_path / "out.json").read_text())
+    assert [figures[name] for name in ("frame_error", "recall", "precision", "f", "tolerance")] == [10, 0, 0, 0, 0.5]
+    rows = list(csv.reader(io.StringIO(run(tmp_path, "a.txt", "b.txt").stdout)))
+    assert ["frame_error", "", "", "10.0"] in rows
+    assert ["confusion", "music", "speech", "2.0"] in rows
+    table = run(tmp_path, "a.txt", "b.txt", "-f", "table").stdout
+    assert "10.00%" in table
+    assert "within 0.5 s" in table
+    assert run(tmp_path, "a.txt", "b.txt", "-f", "vtt").returncode == 2
+
+
+def test_a_ranked_audacity_file_keeps_its_order(tmp_path):
+    save(tmp_path, {"a.txt": TRUTH, "found.txt": "10\t20\tmusic\n0\t5\tmusic\n"})
+    table = run(tmp_path, "a.txt", "found.txt", "--ranked", "-f", "table").stdout
+    assert ["a", "hit", "miss", "1", "1", "1"] in [line.split() for line in table.splitlines()]
