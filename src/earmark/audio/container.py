@@ -2,11 +2,12 @@
 
 import io
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, cast
 
 import av
 from av.audio.stream import AudioStream
@@ -14,12 +15,23 @@ from av.container import InputContainer
 from av.stream import Discard, Disposition
 
 from earmark.audio import wav
-from earmark.errors import EarmarkError
+from earmark.audio.pipe import Pipe
+from earmark.errors import EarmarkError, UsageError
 from earmark.files import StrPath
 
 STDIN = "-"
+BUFFER_BYTES = 1 << 17
 MOST_CHANNELS = 64
 LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
+#: These store no times. FFmpeg makes them up by counting packets, which damage throws off.
+UNSTAMPED_FORMATS = frozenset({"mp3", "aac", "ac3", "eac3", "dts", "loas", "amr", "wav", "w64", "aiff", "au"})
+OPTIONS = {
+    "protocol_whitelist": "none",  # FFmpeg gets bytes and no protocol, so a playlist cannot open what it lists.
+    "correct_ts_overflow": "0",  # Else a clock that restarts would seem to leap by a day.
+    "merge_pmt_versions": "1",  # A broadcast that moves its audio to another PID still has one track.
+}
+#: A live WAV stream is known by its header, and must not wait for a longer look.
+LIVE_WAV_OPTIONS = {"ignore_length": "1", "analyzeduration": "1", "max_probe_packets": "4"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,15 @@ class Track:
     name: str
     container: InputContainer
     stream: AudioStream
+    file: IO[bytes] | Pipe
+
+    @property
+    def codec(self) -> str:
+        return self.stream.codec_context.codec.canonical_name
+
+    @property
+    def is_stamped(self) -> bool:
+        return self.container.format.name not in UNSTAMPED_FORMATS
 
     @property
     def origin(self) -> float:
@@ -39,83 +60,92 @@ class Track:
         return self.container.duration / av.time_base if self.container.duration else None
 
 
-class Pipe:
-    """A source that cannot seek. It hands over what has arrived, without waiting to fill a buffer."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self.read_some = getattr(file, "read1", file.read)
-        self.head, self.position = b"", 0
-        self.samples_end: int | None = None
-
-    def read(self, size: int) -> bytes:
-        if self.position == self.samples_end:
-            data = b""
-            while len(data) < 9 and (more := self.read_some(9 - len(data))):
-                data += more
-            if wav.is_trailer(data):
-                self.read_some = lambda _: b""
-                return b""
-        else:
-            ahead = (self.samples_end or 0) - self.position
-            data = self.read_some(min(size, ahead) if ahead > 0 else min(size, 4096) if not self.position else size)
-        if self.position < wav.HEAD_BYTES:
-            self.head += data
-            self.samples_end = wav.declared_end(self.head)
-        self.position += len(data)
-        return data
-
-
 def name_of(source: StrPath | IO[bytes]) -> str:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    return name if isinstance(name, str) else "stream"
+    return "standard input" if source == STDIN else name if isinstance(name, str) else "stream"
 
 
 def check_shape(name: str, rate: float, channels: int) -> None:
     if not LOWEST_RATE <= rate <= HIGHEST_RATE:
-        raise EarmarkError(f"{name}: its sample rate is {rate} Hz; resample it to between {LOWEST_RATE} and {HIGHEST_RATE}")
-    if channels > MOST_CHANNELS:
-        raise EarmarkError(f"{name}: has {channels} channels; mix it down to at most {MOST_CHANNELS}")
+        raise EarmarkError(f"{name}: its sample rate is {rate} Hz; resample it to {LOWEST_RATE} to {HIGHEST_RATE} Hz")
+    if not 1 <= channels <= MOST_CHANNELS:
+        raise EarmarkError(f"{name}: has {channels} channels; mix it to between 1 and {MOST_CHANNELS}")
 
 
 @contextmanager
-def open_track(source: StrPath | IO[bytes], number: int | None = None) -> Iterator[Track]:
-    """Open audio track `number`, counted from 1, or else the one that a player would choose."""
-    name = "standard input" if source == STDIN else name_of(source)
+def open_bytes(source: StrPath | IO[bytes]) -> Iterator[IO[bytes]]:
+    """A path is opened, and closed afterwards. A file object is only lent."""
+    if isinstance(source, io.TextIOBase):
+        raise UsageError(f"{name_of(source)}: is open as text; open it with mode 'rb'")
     with ExitStack() as stack:
-        try:
-            if isinstance(source, str | os.PathLike):
+        if isinstance(source, str | os.PathLike):
+            with _reading(name_of(source)):
                 source = stack.enter_context(io.FileIO(0, closefd=False) if source == STDIN else io.FileIO(source))
-            container = stack.enter_context(_open_container(source, name))
-        except av.FFmpegError as error:
-            raise EarmarkError(f"{name}: {_why_unreadable(name)}") from error
-        except OSError as error:
-            raise EarmarkError(f"{name}: {error.strerror or error}; check the name and its permissions") from error
-        stream = _choose(container, number, name)
+        yield source
+
+
+@contextmanager
+def open_track(source: StrPath | IO[bytes], number: int | None = None, name: str | None = None) -> Iterator[Track]:
+    """Open audio track `number`, counted from 1, or else the one that a player would choose."""
+    name = name or name_of(source)
+    with open_bytes(source) as given, ExitStack() as stack:
+        with _reading(name):
+            file, options = _prepared(given, name, stack)
+            container = stack.enter_context(open_container(file, options))
+        track = Track(name, container, _choose(container, number, name), file)
         for other in container.streams:
-            if other.index != stream.index:
+            if other.index != track.stream.index:
                 other.discard = Discard.all
-        yield Track(name, container, stream)
+        if track.codec == "flac":  # Its decoder would play a damaged frame as noise, and not tell.
+            track.stream.codec_context.options["err_detect"] = "crccheck+explode"
+        yield track
 
 
-def _open_container(file: IO[bytes], name: str) -> InputContainer:
-    # FFmpeg gets bytes and no protocol at all, so a playlist has no way to open what it lists.
-    options = {"protocol_whitelist": "none"}
-    reader: Any = file
-    if isinstance(file, io.TextIOBase):
-        raise EarmarkError(f"{name}: is open as text; open it with mode 'rb'")
-    if getattr(file, "seekable", bool)() and file.tell() == 0:
-        head = file.read(wav.HEAD_BYTES)
-        if not head:
-            raise EarmarkError(f"{name}: is empty; copy or download it again")
-        if end := wav.declared_end(head):
-            file.seek(end)
-            options["ignore_length"] = str(int(not wav.is_trailer(file.read(9))))
+def open_container(file: IO[bytes] | Pipe, options: dict[str, str] = OPTIONS) -> InputContainer:
+    reader = cast(IO[bytes], file)
+    return av.open(reader, "r", container_options=options, metadata_errors="surrogateescape", buffer_size=BUFFER_BYTES)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise EarmarkError(f"{name}: {_why_unreadable(name)}") from error
+    except OSError as error:
+        raise EarmarkError(f"{name}: {error.strerror or error}; check the name and its permissions") from error
+
+
+def _prepared(file: IO[bytes], name: str, stack: ExitStack) -> tuple[IO[bytes] | Pipe, dict[str, str]]:
+    """What FFmpeg is to read, and with which options."""
+
+    def peek(offset: int, size: int) -> bytes:
+        file.seek(offset)
+        data = file.read(size)
         file.seek(0)
-    else:
-        reader = Pipe(file)
-        # A short look is enough to start on, and a live stream must not wait for a long one.
-        options |= {"ignore_length": "1", "analyzeduration": "500000"}
-    return av.open(reader, "r", container_options=options, metadata_errors="replace", buffer_size=1 << 17)
+        return data
+
+    pipe = None if getattr(file, "seekable", bool)() and file.tell() == 0 else Pipe(file)
+    head = pipe.head if pipe else peek(0, wav.HEAD_BYTES)
+    if not head:
+        raise EarmarkError(f"{name}: is empty; copy or download it again")
+    if pipe and _needs_seeking(head):
+        file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        file.writelines(iter(lambda: pipe.read(BUFFER_BYTES), b""))
+        file.seek(0)
+    elif pipe:
+        return pipe, OPTIONS | (LIVE_WAV_OPTIONS if wav.is_wav(head) else {})
+    elif wav.is_wav(head):
+        end = wav.declared_end(head)
+        if end is None or not wav.is_trailer(peek(end, wav.TRAILER_BYTES)):
+            return file, OPTIONS | {"ignore_length": "1"}
+    return file, OPTIONS
+
+
+def _needs_seeking(head: bytes) -> bool:
+    """CAF, WavPack, and MP4 unless it is fragmented for streaming."""
+    is_mp4 = head[4:8] in (b"ftyp", b"mdat", b"wide", b"free")
+    return head.startswith((b"caff", b"wvpk")) or (is_mp4 and b"mvex" not in head)
 
 
 def _why_unreadable(name: str) -> str:

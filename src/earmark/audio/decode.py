@@ -1,59 +1,102 @@
 """Decoding a track at its own rate, channels and bit depth."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 import av
 
 from earmark.audio.clock import TOLERANCE, Run
 from earmark.audio.container import Track, check_shape
-from earmark.audio.packets import is_stamped, packets
+from earmark.audio.demux import Packet
+from earmark.audio.packets import packets
+
+#: A run of many channels at a high rate is kept to this many values.
+LARGEST_RUN = 1 << 21
+
+
+class Frame(Protocol):
+    pts: int | None
+
+    @property
+    def samples(self) -> int: ...
+    @property
+    def sample_rate(self) -> int: ...
+
+
+F = TypeVar("F", bound=Frame)
+F_contra = TypeVar("F_contra", bound=Frame, contravariant=True)
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Fifo(Protocol[F_contra, T_co]):
+    def write(self, frame: F_contra) -> None:
+        """Raises ValueError for a frame of another rate, layout or sample format."""
+
+    def read(self) -> T_co | None:
+        """All that was written since the last call."""
 
 
 def decode(track: Track, run_seconds: float = 5.0) -> Iterator[Run[av.AudioFrame]]:
-    """Decoded frames, gathered into runs of about `run_seconds`, since each call on a frame costs.
+    decoder = track.stream.codec_context
+    run_seconds = min(run_seconds, LARGEST_RUN / max(1, decoder.sample_rate * decoder.channels))
+    for run in gather(track, Packet.decode, av.AudioFifo, run_seconds):
+        if run.content:
+            check_shape(track.name, run.content.sample_rate, run.content.layout.nb_channels)
+        yield run
 
-    A run also ends where the timestamps jump, the format changes, or a packet is damaged.
+
+def gather(
+    track: Track, frames_of: Callable[[Packet], Sequence[F]], new_fifo: Callable[[], Fifo[F, T]], run_seconds: float
+) -> Iterator[Run[T]]:
+    """The track's frames in runs of about `run_seconds`, since each later call on a frame costs.
+
+    A run also ends where the timestamps jump, the format changes, or a packet is damaged. Only a
+    jump brings a new stamp: other runs count on from the last, so `run_seconds` moves no sound.
     """
-    decoder, stamped, origin = track.stream.codec_context, is_stamped(track), track.origin
-    tick = float(track.stream.time_base or 0)
-    fifo = av.AudioFifo()
+    stamped, origin, tick = track.is_stamped, track.origin, float(track.stream.time_base or 0)
+    fifo = new_fifo()
+    frame: F | None = None
     stamp: float | None = None
     count, full, rate = 0, 0.0, 1
 
-    def flush() -> Iterator[Run[av.AudioFrame]]:
-        nonlocal count
+    def flush() -> Iterator[Run[T]]:
+        nonlocal count, stamp
         if count:
-            gathered, count = fifo.read(), 0
-            assert gathered is not None
-            yield Run(stamp, gathered.samples / rate, gathered)
+            run = Run(stamp, count / rate, fifo.read())
+            count, stamp = 0, None if stamp is None else stamp + run.seconds
+            yield run
+
+    def lose(seconds: float) -> Iterator[Run[T]]:
+        nonlocal stamp
+        yield from flush()
+        stamp = None
+        yield Run(None, seconds, None)
 
     for packet in packets(track):
         if isinstance(packet, float):
-            yield from flush()
-            yield Run(None, packet, None)
+            yield from lose(packet)
             continue
         try:
-            frames = decoder.decode(packet)
+            frames = frames_of(packet)
         except av.FFmpegError:
-            yield from flush()
-            yield Run(None, (packet.duration or 0) * tick, None)
+            yield from lose(frame.samples / rate if frame else 0.0)
             continue
         for frame in frames:
-            time = None
             if stamped and (pts := frame.pts) is not None:
                 time = pts * tick - origin
-                if count and (stamp is None or abs(time - stamp - count / rate) > TOLERANCE):
+                if stamp is None or abs(time - stamp - count / rate) > TOLERANCE:
                     yield from flush()
+                    stamp = time
             frame.pts = None
             try:
                 fifo.write(frame)
-            except ValueError:  # Another rate, layout or sample format.
+            except ValueError:
                 yield from flush()
-                fifo = av.AudioFifo()
+                fifo = new_fifo()
                 fifo.write(frame)
             if not count:
-                stamp, rate = time, frame.sample_rate
-                check_shape(track.name, rate, frame.layout.nb_channels)
+                rate = frame.sample_rate or 1
                 full = run_seconds * rate
             count += frame.samples
             if count >= full:

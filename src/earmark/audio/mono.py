@@ -7,6 +7,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from earmark.audio.samples import frame_of
 from earmark.blocks import RATE, Floats
 
 #: Channels are judged for cancellation over this many samples at a time.
@@ -22,12 +23,6 @@ def full_scale(samples: NDArray[Any]) -> Floats:
     half = 2 ** (8 * samples.itemsize - 1)
     scaled: Floats = np.multiply(samples, 1 / half, dtype=np.float32)
     return scaled - 1 if samples.dtype.kind == "u" else scaled
-
-
-def channels_of(frame: av.AudioFrame) -> Floats:
-    """[samples x channels]"""
-    samples = full_scale(frame.to_ndarray())
-    return samples.T if frame.format.is_planar else samples.reshape(frame.samples, -1)
 
 
 def mix(samples: Floats) -> Floats:
@@ -58,7 +53,5 @@ def resample(blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
         return
     resampler = av.AudioResampler("flt", "mono", RATE, options={"filter_size": "16"}, threads=1)
     for block in blocks:
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block, np.float32)[None], "flt", "mono")
-        frame.sample_rate = rate
-        yield from (out.to_ndarray()[0] for out in resampler.resample(frame))
+        yield from (out.to_ndarray()[0] for out in resampler.resample(frame_of(block, rate, "mono")))
     yield from (out.to_ndarray()[0] for out in resampler.resample(None))

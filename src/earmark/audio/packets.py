@@ -1,91 +1,91 @@
 """A track's packets, with the damage between them accounted for."""
 
+import re
 from collections.abc import Iterator
-from typing import Any
+from typing import cast
 
 import av
 
 from earmark.audio.container import Track
-from earmark.errors import EarmarkError
+from earmark.audio.demux import Packet, demux
+from earmark.audio.headers import HEADER_BYTES, HEADER_READERS, LARGEST_FRAME, Header, HeaderReader
 
-#: These store no times. FFmpeg makes them up by counting packets, which damage throws off.
-UNSTAMPED_FORMATS = frozenset({"mp3", "aac", "ac3", "eac3", "dts", "loas", "amr", "wav", "w64", "aiff", "au"})
-TAG_MARKS = (b"ID3\x02", b"ID3\x03", b"ID3\x04", b"APETAGEX")
-MOST_FAILURES = 200
-LARGEST_MPEG_FRAME = 2881
-
-
-def is_stamped(track: Track) -> bool:
-    return track.container.format.name not in UNSTAMPED_FORMATS
+TAG = re.compile(rb"ID3[\x02-\x04]\0|APETAGEX|LYRICSBEGIN|^TAG")
+SYNC = re.compile(rb"[\xff\x0b]")
+#: Garbage holds what looks like a frame here and there, but never this many in a row.
+CONVINCING_FRAMES = 3
 
 
-def packets(track: Track) -> "Iterator[av.Packet[Any] | float]":
+def packets(track: Track) -> Iterator[Packet | float]:
     """Packets in order, and in place of damage the seconds that it took: 0 if timestamps will tell."""
-    stray_bytes = {"mp3": _stray_in_mpeg, "aac": _stray_in_adts}.get(track.container.format.name)
-    tick = float(track.stream.time_base or 0)
-    failures = good_bytes = good_ticks = usual_size = 0
-    while failures < MOST_FAILURES:
-        try:
-            for packet in track.container.demux(track.stream):
-                failures, size = 0, packet.size
-                # Frames of a constant bit rate differ by a byte at most, and need no closer look.
-                if stray_bytes and size and not -2 < size - usual_size < 2:
-                    stray, sound = stray_bytes(data := bytes(packet))
-                    if stray:
-                        if good_bytes and not any(mark in data for mark in TAG_MARKS) and not data.startswith(b"TAG"):
-                            yield stray / good_bytes * good_ticks * tick
-                        if sound:
-                            yield _cut_down(packet, sound)
-                        continue
-                    usual_size = size
-                    good_bytes, good_ticks = good_bytes + size, good_ticks + (packet.duration or 0)
-                yield packet
-            return
-        except OSError as error:
-            if not isinstance(error, av.FFmpegError):
-                raise EarmarkError(f"{track.name}: reading failed: {error.strerror}; check the disk") from error
-            failures += 1
-        except av.FFmpegError:
-            failures += 1
+    read_header = None if track.is_stamped else HEADER_READERS.get(track.codec)
+    return _sound_frames(demux(track), read_header) if read_header else demux(track)
+
+
+def packet_of(data: bytes, stream: av.AudioStream) -> Packet:
+    packet = cast(Packet, Packet(len(data)))  # Packet(data) would lack the padding that decoders read into.
+    packet.update(data)
+    packet.stream = stream
+    return packet
+
+
+def _sound_frames(demuxed: Iterator[Packet | float], read_header: HeaderReader) -> Iterator[Packet | float]:
+    """With no timestamps to go by, bytes that are neither frames nor tags last as long as frames would."""
+    usual: Header | None = None
+    usual_sizes: set[int] = set()
+    good_bytes = good_frames = stray_bytes = 0
+    doubted: list[tuple[Header, Packet]] = []
+    tagged = False
+    for packet in demuxed:
+        if isinstance(packet, float):
+            yield packet
+            continue
+        size = packet.size
+        if size in usual_sizes:  # Nearly every packet: it needs no closer look.
+            good_bytes += size
+            good_frames += 1
+            yield packet
+            continue
+        if not size:
+            continue
+        data = bytes(packet)
+        header, start, end = _find_frame(data, read_header)
+        if start or not header or (doubted and header.kind != doubted[0][0].kind):
+            stray_bytes += start + sum(held.size for _, held in doubted)
+            tagged = tagged or any(TAG.search(part) for part in (data[:start], *(bytes(held) for _, held in doubted)))
+            doubted = []
+        if header:
+            doubted.append((header, packet if end - start == size else packet_of(data[start:end], packet.stream)))
+            undisturbed = stray_bytes < header.size and (usual is None or header.kind == usual.kind)
+            if undisturbed or len(doubted) == CONVINCING_FRAMES:
+                if usual and not tagged and (lost := round(stray_bytes * good_frames / good_bytes)):
+                    yield lost * usual.samples / usual.rate
+                if usual and header.kind != usual.kind:
+                    good_bytes = good_frames = 0
+                good_bytes += sum(held.size for _, held in doubted)
+                good_frames += len(doubted)
+                yield from (held for _, held in doubted)
+                usual, doubted, stray_bytes, tagged = header, [], 0, False
+                usual_sizes.add(end - start)
+        if end < size:
+            stray_bytes += size - end + sum(held.size for _, held in doubted)
+            tagged, doubted = tagged or bool(TAG.search(data[end:])), []
+        if doubted or stray_bytes:
+            usual_sizes.clear()
+    if stray_bytes > LARGEST_FRAME and not tagged:  # Less is just a recording that stopped in mid-frame.
         yield 0.0
 
 
-def _stray_in_mpeg(data: bytes) -> tuple[int, bytes]:
-    """FFmpeg's parser leaves whatever is not a frame in front of the next frame."""
-    for at in range(max(0, len(data) - LARGEST_MPEG_FRAME), len(data) - 3):
-        if data[at] == 0xFF and data[at + 1] >= 0xE2 and (at == 0 or _mpeg_frame_size(data[at : at + 3]) == len(data) - at):
-            return at, data[at:]
-    return len(data), b""
-
-
-def _mpeg_frame_size(header: bytes) -> int:
-    version, layer, index, rate = header[1] >> 3 & 3, 4 - (header[1] >> 1 & 3), header[2] >> 4, header[2] >> 2 & 3
-    if layer not in (2, 3) or index in (0, 15) or rate == 3:
-        return 0
-    if version < 3:
-        kilobits = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
-    elif layer == 3:
-        kilobits = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
-    else:
-        kilobits = (32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384)
-    samples = 576 if version < 3 and layer == 3 else 1152
-    hertz = (44100, 48000, 32000)[rate] >> (2, 2, 1, 0)[version]
-    return samples * 125 * kilobits[index - 1] // hertz + (header[2] >> 1 & 1)
-
-
-def _stray_in_adts(data: bytes) -> tuple[int, bytes]:
-    """Each frame states its own length, so whatever else the packet holds is stray."""
-    for at in (0, *range(max(1, len(data) - 8191), len(data) - 6)) if data[0] != 0xFF else (0,):
-        if data[at : at + 2] in (b"\xff\xf1", b"\xff\xf9", b"\xff\xf0", b"\xff\xf8"):
-            length = int.from_bytes(data[at + 3 : at + 6]) >> 5 & 0x1FFF
-            if length == len(data) - at or (at == 0 and 7 <= length < len(data)):
-                return len(data) - length, data[at : at + length]
-    return len(data), b""
-
-
-def _cut_down(packet: "av.Packet[Any]", data: bytes) -> "av.Packet[Any]":
-    sound: av.Packet[Any] = av.Packet(len(data))
-    sound.update(data)
-    sound.stream, sound.time_base = packet.stream, packet.time_base
-    sound.pts, sound.dts, sound.duration = packet.pts, packet.dts, packet.duration
-    return sound
+def _find_frame(data: bytes, read_header: HeaderReader) -> tuple[Header | None, int, int]:
+    """The frame in a packet, and its bounds. FFmpeg's parsers leave stray bytes in front of it or behind it."""
+    first = read_header(data)
+    if first and first.size <= len(data):
+        end = first.size
+        while (more := read_header(data[end : end + HEADER_BYTES])) and end + more.size <= len(data):
+            end += more.size  # Enhanced AC-3 puts further channels into further frames.
+        return first, 0, end
+    for sync in SYNC.finditer(data, max(0, len(data) - LARGEST_FRAME)):
+        at = sync.start()
+        if (header := read_header(data[at : at + HEADER_BYTES])) and at + header.size == len(data):
+            return header, at, len(data)
+    return None, len(data), len(data)

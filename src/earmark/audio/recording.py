@@ -13,6 +13,7 @@ from earmark.audio import mono
 from earmark.audio.clock import place
 from earmark.audio.container import MOST_CHANNELS, check_shape, name_of, open_track
 from earmark.audio.decode import decode
+from earmark.audio.samples import unbroken
 from earmark.blocks import Floats, whole_multiples
 from earmark.errors import EarmarkError, UsageError, warn
 from earmark.files import StrPath
@@ -79,26 +80,20 @@ class Recording:
             samples = chunk[:, None] if chunk.ndim == 1 else chunk
             check_shape(self.name, rate, samples.shape[1])
             self.expected_seconds = len(samples) / rate if whole else None
-            step = int(self.block_seconds * rate)
+            step = max(1, int(self.block_seconds * rate))
             for start in range(0, len(samples), step):
-                yield mono.full_scale(samples[start : start + step]), round(rate)
+                yield mono.full_scale(samples[start : start + step]), round(float(rate))
 
     def _decoded(self, source: StrPath | IO[bytes]) -> Iterator[Piece]:
-        end = 0.0
-        for start, frame in ahead(self._frames(source), depth=8):
-            samples, rate = mono.channels_of(frame), frame.sample_rate
-            gap = round((start - end) * rate)
-            for done in range(0, gap, 4 * rate):
-                yield np.zeros((min(gap - done, 4 * rate), samples.shape[1]), np.float32), rate
-            yield samples[max(0, -gap) :], rate
-            end = max(end, start + len(samples) / rate)
+        for block in unbroken(ahead(self._frames(source), depth=8)):
+            with np.errstate(all="ignore"):
+                samples = mono.full_scale(block.samples)
+            yield samples, block.rate
 
     def _frames(self, source: StrPath | IO[bytes]) -> Iterator[tuple[float, av.AudioFrame]]:
-        with open_track(source, self.track) as track:
+        with open_track(source, self.track, self.name) as track:
             self.expected_seconds = track.expected_seconds
-            for start, run in place(decode(track, self.block_seconds), track.name):
-                assert run.content is not None
-                yield start, run.content
+            yield from place(decode(track, self.block_seconds), lambda fault: warn(f"{self.name}: {fault}"))
 
 
 def read_samples(source: Source, *, track: int | None = None) -> Floats:

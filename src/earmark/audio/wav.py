@@ -1,28 +1,37 @@
 """Where a WAV file's samples end. A recorder that crashed or streams leaves the wrong length in the header."""
 
 import re
-import struct
 
+MARKS = (b"RIFF", b"RF64", b"BW64")
 HEAD_BYTES = 1 << 16
-CHUNK_NAME = re.compile(rb"\0?(?:[A-Za-z_][A-Za-z0-9_]{2}[A-Za-z0-9_ ]|ID3|TAG)")
-LARGEST_TRAILER = 1 << 26
+TRAILER_BYTES = 9
+CHUNK_NAME = re.compile(rb"\0?(?:(ID3|TAG)|[A-Za-z_][A-Za-z0-9_]{2}[A-Za-z0-9_ ])")
+LARGEST_CHUNK = 1 << 26
+UNKNOWN = 0xFFFFFFFF
+
+
+def is_wav(head: bytes) -> bool:
+    return head.startswith(MARKS) and head[8:12] == b"WAVE"
 
 
 def declared_end(head: bytes) -> int | None:
-    """The offset at which the header says that the samples end. None for any other kind of file."""
-    at = 12
-    while head.startswith(b"RIFF") and at + 8 <= len(head):
-        name, size = struct.unpack_from("<4sI", head, at)
-        if name == b"data":
-            return at + 8 + int(size)
+    """The offset at which the header says that the samples end, if it says."""
+    at, long_size = 12, 0
+    while is_wav(head) and len(chunk := head[at : at + 8]) == 8:
+        name, size = chunk[:4], int.from_bytes(chunk[4:], "little")
+        if name == b"ds64":
+            long_size = int.from_bytes(head[at + 16 : at + 24], "little")
+        elif name == b"data" and size != UNKNOWN:
+            return at + 8 + size
+        elif name == b"data":
+            return at + 8 + long_size if 0 < long_size < 1 << 43 else None
         at += 8 + size + size % 2
     return None
 
 
 def is_trailer(following: bytes) -> bool:
-    """Whether the 9 bytes after the declared end are tags or nothing, as against more samples."""
+    """Whether the bytes after the declared end are tags or nothing, as against more samples."""
     name = CHUNK_NAME.match(following)
     if name is None:
         return len(following) < 2
-    size = int.from_bytes(following[name.end() :][:4], "little")
-    return name[0].lstrip(b"\0").startswith((b"ID3", b"TAG")) or size < LARGEST_TRAILER
+    return bool(name[1]) or int.from_bytes(following[name.end() :][:4], "little") < LARGEST_CHUNK
