@@ -18,11 +18,12 @@ import numpy as np
 
 from earmark.audio.recording import read_samples
 from earmark.blocks import RATE, Floats
-from recipe.singing import pitch, sing
 from recipe.teacher import MUSIC, SPEECH, Teacher
+from recipe.vocoder import Voice, pitch
 
 HELD_OUT_ONE_IN = 10
-SHARE_SUNG = 0.13
+#: The share of speech clips that the vocoder remakes in each way.
+REMADE_SHARES = {"sung": 0.13, "raised": 0.3, "laughed": 0.1, "rapped": 0.04}
 
 load_teacher = cache(Teacher)
 
@@ -66,7 +67,7 @@ def trim(samples: Floats, below_peak_db: float) -> Floats:
 
 
 def prepare(yamnet: Path, path: Path, row: dict[str, str]) -> list[tuple[Clip, Floats]]:
-    """The clip, with the teacher's verdict on its label, and now and then a sung version of it."""
+    """The clip, with the teacher's verdict on its label, and what the vocoder makes of it."""
     kind, detail, samples = row["class"], row["detail"], read_samples(path)
     if len(samples) < RATE // 10 or not samples.any():
         return []
@@ -83,9 +84,16 @@ def prepare(yamnet: Path, path: Path, row: dict[str, str]) -> list[tuple[Clip, F
         usual = np.median(f0[f0 > 0]) if f0.any() else 170
         detail = "male" if usual < 145 else "female" if usual > 195 else ""
     clip = Clip(kind, row["group"], path.parent.name, detail, 0, 0, bool(doubtful))
-    rng = np.random.default_rng(zlib.crc32(row["path"].encode()))
-    song = sing(samples[: 5 * RATE], rng) if kind == "speech" and not doubtful and rng.random() < SHARE_SUNG else None
-    return [(clip, samples)] + ([] if song is None else [(clip._replace(kind="sung"), song)])
+    return [(clip, samples), *remade(clip, samples)]
+
+
+def remade(clip: Clip, samples: Floats) -> list[tuple[Clip, Floats]]:
+    rng = np.random.default_rng([zlib.crc32(clip.group.encode()), len(samples)])
+    kinds = [kind for kind, share in REMADE_SHARES.items() if rng.random() < share]
+    if clip.kind != "speech" or clip.doubtful or not kinds:
+        return []
+    voice = Voice(samples[: 5 * RATE], rng)
+    return [(clip._replace(kind=kind), getattr(voice, kind)()) for kind in kinds if voice.usable]
 
 
 def main(work: Path, yamnet: Path, manifests: list[Path]) -> None:

@@ -1,6 +1,6 @@
 """Make a second corpus from Debian's game data: python -m recipe.debian FOLDER
 
-Needs apt-get, dpkg and the ffmpeg program. Everything in Debian's main archive may be changed and
+Needs apt-get, dpkg, ffmpeg and fluidsynth. Everything in Debian's main archive may be changed and
 used commercially. Clips go through the first corpus's codec, or the codec would give the class away.
 """
 
@@ -16,14 +16,18 @@ from pathlib import Path
 
 import av
 
+from recipe.midi import perform
+
 MUSIC = """
 blobwars-data btanks-data colobot-common-sounds drascula-music extremetuxracer-data fillets-ng-data flare-game
 fretsonfire-songs-muldjord fretsonfire-songs-sectoid frozen-bubble-data hedgewars-data hyperrogue-music
-lincity-ng-data marsshooter-data neverball-common nexuiz-music pink-pony-data planetblupi-music-ogg
-singularity-music sonic-pi-samples supertux-data supertuxkart-data torus-trooper-data ufoai-music warmux-data
-wesnoth-1.16-music widelands-data xmoto-data
+lincity-ng-data marsshooter-data neverball-common nexuiz-music pink-pony-data planetblupi-music-ogg singularity-music
+sonic-pi-samples supertux-data supertuxkart-data torus-trooper-data ufoai-music warmux-data wesnoth-1.16-music
+widelands-data xmoto-data
 """.split()
 SPEECH = ["fillets-ng-data-cs", "fillets-ng-data-nl"]
+SCORES = ["freedink-data", "openttd-openmsx", "planetblupi-music-midi", "simutrans-data"]
+PERFORMANCES = 360
 CROWDS = ["etw-data", "tuxfootball"]
 SUFFIXES = {".ogg", ".mp3", ".flac", ".wav", ".opus"}
 CODEC = ["-ac", "1", "-ar", "16000", "-c:a", "libopus", "-b:a", "22k", "-application", "lowdelay"]
@@ -76,14 +80,27 @@ def encode(folder: Path, package: str, path: Path, kind: str, seconds: float) ->
     if not (folder / name).exists():
         subprocess.run([*command, "-compression_level", "3", folder / name], check=True)
     # The same few actors speak throughout a game, so its speech is one group.
-    group = package if kind in ("speech", "laughter") else f"{package}/{path.stem}"
+    group = package if kind in ("speech", "laughter") else f"{package}/{path.stem.split('@')[0]}"
     return {"path": name, "class": kind, "detail": "", "group": group, "origin": f"Debian {origin}"}
+
+
+def performances(folder: Path, pool: ThreadPoolExecutor) -> Iterator[dict[str, str]]:
+    packages = folder / "packages"
+    font = next(unpack("fluid-soundfont-gm", packages).rglob("FluidR3_GM.sf2"))
+    scores = [path for package in SCORES for path in sorted(unpack(package, packages).rglob("*.mid"))]
+
+    def play(seed: int) -> dict[str, str] | None:
+        path = perform(scores[seed % len(scores)], font, seed)
+        return path and encode(folder, "midi", path, "music", 0)
+
+    return filter(None, pool.map(play, range(PERFORMANCES)))
 
 
 def main(folder: Path) -> None:
     (folder / "packages").mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(3) as pool:
         rows = list(pool.map(lambda sound: encode(folder, *sound), sounds(folder / "packages")))
+        rows += performances(folder, pool)
     with (folder / "manifest.tsv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]), delimiter="\t")
         writer.writeheader()

@@ -15,8 +15,10 @@ from earmark.features import network as features
 from earmark.model import Model
 from earmark.scoring.network import LABELS, BundledScorer
 from recipe.network import AFTER, BEFORE, Network
+from recipe.train import spectra
 
 DECODER = Decoder(penalty=30)
+COMPONENTS = 48
 OFFSETS: dict[str, float] = {}
 
 
@@ -45,19 +47,33 @@ def shrink(graph: onnx.GraphProto) -> None:
             graph.initializer.append(numpy_helper.from_array(steps, f"{name}.steps"))
             graph.initializer.append(numpy_helper.from_array(scale, f"{name}.scale"))
             graph.node.insert(0, helper.make_node("Mul", [f"{name}.float", f"{name}.scale"], [name]))
-            graph.node.insert(0, helper.make_node("Cast", [f"{name}.steps"], [f"{name}.float"], to=onnx.TensorProto.FLOAT))
+            graph.node.insert(
+                0, helper.make_node("Cast", [f"{name}.steps"], [f"{name}.float"], to=onnx.TensorProto.FLOAT)
+            )
 
 
-def export(network: Network) -> features.Network:
+def principal_components(network: Network, shard: Path) -> np.ndarray:
+    """The basis of the compact embeddings, from one shard of mixes. Half-whitened, so that detail counts too."""
+    with torch.no_grad():
+        embedding = torch.cat([network(part)[1] for part in spectra(np.load(shard)).split(16)])
+    seconds = embedding.unflatten(1, (-1, 10)).mean(dim=2).flatten(0, 1).double().numpy()
+    variances, vectors = np.linalg.eigh(np.cov(seconds.T))
+    directions = (vectors / variances**0.25)[:, : -COMPONENTS - 1 : -1]
+    return np.vstack([-seconds.mean(axis=0) @ directions, directions]).astype(np.float16)
+
+
+def export(network: Network, basis: np.ndarray) -> features.Network:
     """The network as ONNX, checked against PyTorch on a signal long enough to take several blocks."""
-    fold(network.eval())
+    fold(network)
     content = io.BytesIO()
     names = {"input_names": ["spectrum"], "output_names": ["logits", "embedding"]}
     axes = {"spectrum": {1: "spectrum_frames"}, "logits": {1: "frames"}, "embedding": {1: "frames"}}
-    torch.onnx.export(network, torch.zeros(1, 400, 80), content, dynamo=False, opset_version=17, dynamic_axes=axes, **names)
+    torch.onnx.export(
+        network, torch.zeros(1, 400, 80), content, dynamo=False, opset_version=17, dynamic_axes=axes, **names
+    )
     proto = onnx.load_from_string(content.getvalue())
     shrink(proto.graph)
-    exported = features.Network(proto.SerializeToString(), BEFORE, AFTER)
+    exported = features.Network(proto.SerializeToString(), BEFORE, AFTER, basis)
 
     rng = np.random.default_rng(0)
     spectrum = (rng.normal(-12, 2, (12_000, 80)) + rng.normal(0, 3, (600, 1)).repeat(20, axis=0)).astype(np.float32)
@@ -70,10 +86,11 @@ def export(network: Network) -> features.Network:
 
 
 def main(checkpoint: Path, output: Path) -> None:
-    network = Network()
+    network = Network().eval()
     network.load_state_dict(torch.load(checkpoint, weights_only=True)["average"])
     offsets = np.array([OFFSETS.get(name, 0) for name in features.OUTPUTS], np.float32)
-    Model(BundledScorer(LABELS, export(network), offsets), DECODER).save(output, overwrite=True)
+    basis = principal_components(network, checkpoint.parent / "shards/0.npy")
+    Model(BundledScorer(LABELS, export(network, basis), offsets), DECODER).save(output, overwrite=True)
 
 
 if __name__ == "__main__":

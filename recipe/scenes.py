@@ -3,21 +3,21 @@
 import numpy as np
 
 from earmark.blocks import RATE, Floats
+from earmark.features.network import APPLAUSE, CHANGE, FEMALE, HOP, LAUGHTER, MUSIC, OUTPUTS, SINGING, SPEECH
 from recipe import effects
 from recipe.effects import fade, gain, unit
 from recipe.sounds import Sounds
 
-FRAME = 1280
-OUTPUTS = ("speech", "music", "female", "laughter", "applause", "singing", "change")
-SPEECH, MUSIC, FEMALE, LAUGHTER, APPLAUSE, SINGING, CHANGE = range(len(OUTPUTS))
+FRAME = round(HOP * RATE)
 KINDS = {
-    "speech": 0.30,
-    "speech+music": 0.185,
+    "speech": 0.29,
+    "speech+music": 0.18,
     "music": 0.14,
-    "song": 0.16,
+    "song": 0.15,
     "singing": 0.025,
     "noise": 0.09,
-    "laughter": 0.055,
+    "laughter": 0.035,
+    "comedy": 0.045,
     "applause": 0.03,
     "silence": 0.015,
 }
@@ -59,12 +59,11 @@ class Programme:
         overlap = int(rng.uniform(0.05, 0.4) * RATE) if chance(0.2) else 80
         start_at, end_at = max(0, start - overlap), min(len(self.samples), end + 80)
         samples = self._sound(kind, start, end, end_at - start_at)
-        if kind != "noise" and chance(0.55 if kind == "speech" else 0.18):
+        if kind != "noise" and chance(0.55 if kind in ("speech", "comedy") else 0.18):
             loudest = -3 if kind == "speech" else -10
             samples = samples + self.sounds.noise(len(samples)) * gain(rng.uniform(-34, loudest))
-        if kind == "speech" and chance(0.06):
-            reaction = self.sounds.laughter if chance(0.6) else self.sounds.applause
-            samples = samples + reaction(len(samples)) * gain(rng.uniform(-26, -10))
+        if kind in ("speech", "music", "song") and chance(0.025):
+            samples = samples + self.sounds.applause(len(samples)) * gain(rng.uniform(-26, -10))
         if chance(0.25):
             samples = effects.compress(samples, rng)
         fade(samples, 2 * overlap / RATE, rng.uniform(0.1, 0.7) if chance(0.2) else 0.01)
@@ -75,10 +74,12 @@ class Programme:
         if kind == "noise":
             return sounds.noise(length)
         if kind in ("laughter", "applause"):
-            self._mark(OUTPUTS.index(kind), start, end)
+            self._mark(LAUGHTER if kind == "laughter" else APPLAUSE, start, end)
             return sounds.laughter(length) if kind == "laughter" else sounds.applause(length)
         if kind == "speech":
             return self._speech(start, end, length)
+        if kind == "comedy":
+            return self._comedy(start, end, length)
         if kind == "speech+music":
             return self._speech_over_music(start, end, length)
         self._mark(MUSIC, start, end)
@@ -88,6 +89,8 @@ class Programme:
             self._mark(SINGING, start, end, np.nan)
             return sounds.music(length, "song")
         self._mark(SINGING, start, end)
+        if kind == "song" and sounds.chance(0.07):
+            return unit(sounds.rap(length) + sounds.music(length) * gain(rng.uniform(-3, 5)))
         voice = sounds.singing(length)
         return voice if kind == "singing" else unit(voice + sounds.music(length) * gain(rng.uniform(-12, 6)))
 
@@ -96,6 +99,25 @@ class Programme:
         self._mark(SPEECH, start, end)
         self._mark(FEMALE, start, end, female)
         return samples
+
+    def _comedy(self, start: int, end: int, length: int) -> Floats:
+        """Talk, and an audience that laughs between the lines or over them."""
+        rng, chance = self.rng, self.sounds.chance
+        samples = self._speech(start, end, length)
+        at = int(rng.uniform(0, 2) * RATE)
+        while at < end - start - RATE:
+            until = min(end - start, at + int(rng.uniform(0.9, 4.5) * RATE))
+            if chance(0.5):
+                samples[at:until] *= 1 - fade(np.ones(until - at, np.float32), 0.03, 0.03)
+                self._mark(SPEECH, start + at, start + until, 0)
+                self._mark(FEMALE, start + at, start + until, np.nan)
+            laugh = fade(self.sounds.laughter(until - at), rng.uniform(0.02, 0.3), rng.uniform(0.02, 0.4))
+            samples[at:until] += laugh * gain(rng.uniform(-14, 3))
+            self._mark(LAUGHTER, start + at, start + until)
+            self._change(start + at)
+            self._change(start + until)
+            at = until + int(rng.uniform(1.5, 6) * RATE)
+        return unit(samples)
 
     def _speech_over_music(self, start: int, end: int, length: int) -> Floats:
         sounds, rng = self.sounds, self.rng

@@ -11,7 +11,7 @@ from recipe.effects import fade, gain, unit
 
 #: Spontaneous talk is closer to a broadcast than read sentences are. Chant is too close to speech.
 SOURCE_WEIGHTS = {"apics": 2.5, "multicast": 2.0, "librispeech": 1.5, "speechocean762": 0.5, "pockettorah": 0.25}
-SOURCE_WEIGHTS |= {"fma_clips": 4.0, "music": 3.0, "ambience": 2.0}
+SOURCE_WEIGHTS |= {"fma_clips": 4.0, "music": 3.0, "ambience": 2.0, "midi": 0.9}
 
 
 class Sounds:
@@ -71,7 +71,7 @@ class Sounds:
 
     def speech(self, length: int) -> tuple[Floats, float]:
         """Talk, and whether it sounds female: NaN if that is unknown, or was altered too much."""
-        clip, altered = self.pick("speech"), self.chance(0.15)
+        clip, altered = self.pick("raised" if self.chance(0.25) else "speech"), self.chance(0.1)
         samples = self.played(clip, length, self.speed(0.2 if altered else 0.06), self.room(0.35, (-3, 16)), 0.22)
         if self.chance(0.1):
             samples = unit(effects.shape(samples, length, effects.telephone(self.rng)))
@@ -94,30 +94,39 @@ class Sounds:
                 samples += self.played(clip, length, ratio, self.room(1, (-6, 6)), 0.1) * gain(self.rng.uniform(-8, 0))
         return effects.compress(samples, self.rng) if self.chance(0.5) else unit(samples)
 
-    def crowd(self, kind: str, length: int, voices: int) -> Floats:
+    def rap(self, length: int) -> Floats:
+        clip = self.pick("rapped")
+        return effects.compress(self.played(clip, length, self.speed(0.08), self.room(0.5, (3, 15)), 0.02), self.rng)
+
+    def crowd(self, kinds: list[str], length: int, voices: int) -> Floats:
         """Many people at once, each at their own pitch and distance."""
         total = np.zeros(length, np.float32)
         for _ in range(voices):
             speed = self.speed(0.22)
-            samples = self.run(self.pick(kind), int(length * speed) + 2)
+            samples = self.run(self.pick(self.rng.choice(kinds)), int(length * speed) + 2)
             position = np.arange(length, dtype=np.float32) * np.float32(speed)
             index = position.astype(np.int32)
-            voice = samples[index] + (position - index).astype(np.float32) * np.diff(samples, append=0)[index]
+            voice = samples[index] + (position - index).astype(np.float32) * np.diff(samples)[index]
             total += unit(voice) * gain(self.rng.normal(0, 3))
         return unit(effects.shape(total, length, effects.equaliser(self.rng, 4), self.room(0.9, (-15, 4))))
 
     def laughter(self, length: int) -> Floats:
-        if self.chance(0.25):
+        if self.chance(0.15):
             return self.played(self.pick("laughter"), length, self.speed(0.2), self.room(0.4, (0, 12)), 0.1)
-        samples = self.crowd("laughter", length, int(np.exp(self.rng.uniform(1, 3.3))))
+        samples = self.crowd(["laughter", "laughed"], length, int(np.exp(self.rng.uniform(1.2, 3.4))))
+        if self.chance(0.5):  # Audience microphones are distant, and lose both ends of the spectrum.
+            response = effects.band(self.rng.uniform(150, 450), self.rng.uniform(1200, 4000), self.rng.uniform(0.7, 2))
+            samples = unit(effects.shape(samples, length, response))
         if self.chance(0.15):
             samples += self.applause(length) * gain(self.rng.uniform(-20, -7))
-        swell = np.interp(np.arange(length), [0, min(length / 4, RATE / 3), length], [0.4, 1, self.rng.uniform(0.15, 1)])
+        swell = np.interp(
+            np.arange(length), [0, min(length / 4, RATE / 3), length], [0.4, 1, self.rng.uniform(0.15, 1)]
+        )
         return unit(samples * swell.astype(np.float32))
 
     def applause(self, length: int) -> Floats:
         if self.chance(0.5):
-            return self.crowd("applause", length, self.rng.integers(2, 6))
+            return self.crowd(["applause"], length, self.rng.integers(2, 6))
         return self.played(self.pick("applause"), length, self.speed(0.25), self.room(0.4, (-6, 10)))
 
     def noise(self, length: int) -> Floats:
@@ -126,6 +135,6 @@ class Sounds:
             return effects.hiss(length, self.rng)
         if draw < 0.15:
             return unit(effects.hum(length, self.rng) + effects.hiss(length, self.rng) * gain(self.rng.uniform(-35, 0)))
-        if draw < 0.22:
-            return self.crowd("speech", length, self.rng.integers(10, 20))
+        if draw < 0.19:
+            return self.crowd(["speech"], length, self.rng.integers(10, 20))
         return self.played(self.pick("noise"), length, self.speed(0.2), self.room(0.25, (-3, 12)), 0.1)

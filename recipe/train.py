@@ -13,16 +13,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from earmark.features.network import OUTPUTS
 from recipe.network import Network
-from recipe.scenes import OUTPUTS
 from recipe.shards import EXAMPLES, LOWEST, PATCH_FRAMES, STEPS_A_NAT, Shards
 
 BATCH = 24
 #: How often an example is seen, on average.
-REUSE = 6
-OUTPUT_WEIGHTS = torch.tensor([1.0, 1.0, 0.5, 0.7, 0.5, 0.2, 1.5])
-TEACHER_WEIGHT, TEACHER_TEMPERATURE = 25.0, 2.0
-REPORT_EVERY = 500
+REUSE = 5
+OUTPUT_WEIGHTS = torch.tensor([1.0, 1.0, 0.6, 0.8, 0.5, 0.2, 1.5])
+TEACHER_WEIGHT, TEACHER_TEMPERATURE = 70.0, 2.0
+REPORT_EVERY = 1000
 
 
 class Muon(torch.optim.Optimizer):
@@ -80,7 +80,7 @@ def losses(network: Network, spectrum: Tensor, examples: np.ndarray) -> tuple[Te
 
 def draw(shards: Shards, step: int, rng: np.random.Generator) -> np.ndarray:
     """A batch from the shards so far, the newer the likelier."""
-    available = 8 + step * BATCH // (EXAMPLES * REUSE)
+    available = 16 + step * BATCH // (EXAMPLES * REUSE)
     numbers = (available * rng.random(BATCH) ** 0.3).astype(int)
     return np.concatenate([shards[number][[rng.integers(EXAMPLES)]] for number in numbers])
 

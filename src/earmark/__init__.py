@@ -8,6 +8,7 @@ from earmark.timeline import Match, Segment, Timeline
 
 if TYPE_CHECKING:
     from earmark.archive.indexing import index
+    from earmark.archive.segmenting import segment_many
     from earmark.archive.summary import summary
     from earmark.editing import cut
     from earmark.evaluation import evaluate
@@ -29,6 +30,7 @@ _HOMES = {
     "load_model": "model",
     "read_labels": "labels",
     "segment": "segmenting",
+    "segment_many": "archive.segmenting",
     "similar": "search",
     "stream": "segmenting",
     "summary": "archive.summary",
@@ -52,6 +54,7 @@ __all__ = [
     "load_model",
     "read_labels",
     "segment",
+    "segment_many",
     "similar",
     "stream",
     "summary",

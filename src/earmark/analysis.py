@@ -73,7 +73,9 @@ class Analysis:
     def _match(self, candidate: Candidate, column: int) -> Match:
         start, end, ratio = candidate
         confidence = posteriors(self.scores.classes[start:end])[:, column].mean()
-        s = to_segment(Span(start, end, column, confidence, end == self.scores.frames), self.model, self.name, self.seconds)
+        s = to_segment(
+            Span(start, end, column, confidence, end == self.scores.frames), self.model, self.name, self.seconds
+        )
         return Match(s.start, s.end, s.label, s.confidence, s.recording, rank=0, score=round(ratio, 2))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from earmark.errors import EarmarkError, warn
+from earmark.errors import EarmarkError, OnError, attempt, warn
 
 StrPath = str | os.PathLike[str]
 
@@ -16,12 +16,14 @@ MEDIA_SUFFIXES = frozenset(
     3g2 3gp aac ac3 adts aif aifc aiff amr ape asf au avi awb bwf caf dsf dts dv eac3 ec3 f4v flac flv m2ts m2v m4a m4b
     m4v mka mkv mov mp2 mp3 mp4 mpa mpc mpeg mpg mpga mts mxf oga ogg ogv opus ra rf64 rm sph spx ts tta vob w64 wav
     weba webm wma wmv wtv wv
-    """.split()  # noqa: SIM905
+    """.split()
 )
+#: What `view` writes beside its page is a copy of a recording, not another one.
+PREVIEW_SUFFIX = ".preview.webm"
 
 
 def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The files with one of `suffixes` anywhere below `folder`, sorted, leaving out hidden ones."""
+    """The files with one of `suffixes` anywhere below `folder`, sorted, but for hidden ones and previews."""
 
     def unreadable(error: OSError) -> None:
         warn(f"{error.filename}: skipped: {error.strerror}")
@@ -29,8 +31,31 @@ def files_below(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
+        found += [
+            Path(parent, name) for name in names if not name.startswith(".") and not name.endswith(PREVIEW_SUFFIX)
+        ]
     return sorted(path for path in found if path.suffix.lower() in suffixes)
+
+
+def path_list(paths: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def media_in(paths: StrPath | Iterable[StrPath], on_error: OnError | None = None) -> dict[str, Path]:
+    """Each recording that `paths` name, once, with its path below the folder in which it was found."""
+    found: dict[str, tuple[str, Path]] = {}
+    for path in path_list(paths):
+        if path == "-" or not Path(path).is_dir():
+            found.setdefault(os.path.realpath(path), (os.fspath(path), Path(Path(path).name)))
+            continue
+        with attempt(on_error):
+            if not (media := files_below(Path(path), MEDIA_SUFFIXES)):
+                raise EarmarkError(
+                    f"{path}: holds no audio or video files; name files with unusual extensions one by one"
+                )
+            for file in media:
+                found.setdefault(os.path.realpath(file), (str(file), file.relative_to(path)))
+    return dict(found.values())
 
 
 def check_output(path: Path, *, overwrite: bool, inputs: Iterable[StrPath] = ()) -> None:

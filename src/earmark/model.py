@@ -102,7 +102,9 @@ def read_model(file: IO[bytes], name: str) -> Model:
 
 def _unpack(archive: zipfile.ZipFile, name: str) -> Model:
     if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-        raise EarmarkError(f"{name}: unpacks to over {MOST_UNPACKED_BYTES >> 20} MB, which no model does; train it again")
+        raise EarmarkError(
+            f"{name}: unpacks to over {MOST_UNPACKED_BYTES >> 20} MB, which no model does; train it again"
+        )
     header = json.loads(archive.read("model.json"))
     if header["format"] != "earmark model":
         raise ValueError("another program's file")

@@ -3,12 +3,15 @@
 import threading
 import time
 from collections.abc import Generator, Iterable
+from contextvars import ContextVar
 from queue import Empty, Queue
 from typing import TypeVar
 
 T = TypeVar("T")
 
 NUDGE_SECONDS = 0.15
+#: A batch turns this off: there each file has one core, and threads would only contend for it.
+overlapping = ContextVar("overlapping", default=True)
 
 
 def ahead(items: Iterable[T], depth: int, nudge: T | None = None) -> Generator[T, None, None]:
@@ -16,6 +19,9 @@ def ahead(items: Iterable[T], depth: int, nudge: T | None = None) -> Generator[T
 
     `nudge`, if given, is slipped in NUDGE_SECONDS after any item, unless one is already due by then.
     """
+    if not overlapping.get():
+        yield from items
+        return
     queue: Queue[tuple[T] | BaseException | None] = Queue(depth)
     abandoned = threading.Event()
 

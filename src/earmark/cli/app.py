@@ -16,8 +16,7 @@ COMMANDS = ("segment", "find", "similar", "cut", "view", "train", "tune", "evalu
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for name in COMMANDS:
-    if os.path.exists(f"{os.path.dirname(__file__)}/{name}.py"):  # TEMPORARY
-        app.command()(getattr(import_module(f"earmark.cli.{name}"), name))
+    app.command()(getattr(import_module(f"earmark.cli.{name}"), name))
 
 
 def show_version(wanted: bool) -> None:

@@ -23,26 +23,52 @@ def say(message: object) -> None:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[float, float | None], None]]:
-    """Yield a function that takes (done, total), and draws a bar if standard error is a terminal."""
-    bars: list[Progress] = []
-    due = time.monotonic() + PATIENCE_SECONDS if sys.stderr.isatty() else float("inf")
+def failures() -> Iterator[Callable[[Exception], None]]:
+    """Yield an `on_error` that reports each failure. After any, the command ends with exit status 1."""
+    failed = []
 
-    def update(done: float, total: float | None) -> None:
-        if time.monotonic() < due:
+    def report(error: Exception) -> None:
+        failed.append(True)
+        say(error)
+
+    yield report
+    if failed:
+        raise SystemExit(1)
+
+
+class Bar:
+    """Call it with (done, total). It shows only on a terminal, and only once the work has taken a while."""
+
+    def __init__(self, title: str) -> None:
+        self.title = printable(title)
+        self.due = time.monotonic() + PATIENCE_SECONDS if sys.stderr.isatty() else float("inf")
+        self.shown: Progress | None = None
+
+    def __call__(self, done: float, total: float | None) -> None:
+        if time.monotonic() < self.due:
             return
-        if not bars:
+        if self.shown is None:
             from rich.console import Console
             from rich.markup import escape
             from rich.progress import Progress
 
-            bars.append(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4))
-            bars[0].add_task(escape(printable(title)), total=total)
-            bars[0].start()
-        bars[0].update(bars[0].task_ids[0], completed=done, total=total)
+            console = Console(stderr=True, soft_wrap=True)
+            self.shown = Progress(console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
+            self.shown.add_task(escape(self.title), total=total, completed=int(done))
+            self.shown.start()
+        self.shown.update(self.shown.task_ids[0], completed=done, total=total)
 
+    def clear(self) -> None:
+        """Make way for output. The next call draws the bar again."""
+        if self.shown:
+            self.shown.stop()
+        self.shown = None
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Bar]:
+    bar = Bar(title)
     try:
-        yield update
+        yield bar
     finally:
-        for bar in bars:
-            bar.stop()
+        bar.clear()

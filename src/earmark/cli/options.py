@@ -9,7 +9,8 @@ Audio = Annotated[
     list[str], Argument(metavar="AUDIO...", help="Audio or video files, folders of them, or - for standard input.")
 ]
 ModelPath = Annotated[
-    Path | None, Option("--model", "-m", metavar="MODEL", help="A model from `earmark train`. Default: the bundled one.")
+    Path | None,
+    Option("--model", "-m", metavar="MODEL", help="A model from `earmark train`. Default: the bundled one."),
 ]
 Format = Annotated[
     str | None,
@@ -17,8 +18,8 @@ Format = Annotated[
         "--format",
         "-f",
         metavar="FORMAT",
-        help="table, csv, json, jsonl, audacity, textgrid, rttm, htk, ina, vtt, cue, edl, chapters, losslesscut or svg. "
-        "Default: by the extension of -o, else a table on a terminal and CSV in a pipe.",
+        help="table, csv, tsv, json, jsonl, audacity, textgrid, rttm, htk, ina, vtt, cue, edl, chapters, "
+        "losslesscut or svg. Default: by the extension of -o, else a table on a terminal and CSV in a pipe.",
     ),
 ]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="Write here, not to standard output.")]
@@ -32,3 +33,16 @@ Voices = Annotated[bool, Option("--voices", help="Label speech as female or male
 Tier = Annotated[str | None, Option(metavar="NAME|N", help="Which tier of a TextGrid to read.")]
 Fps = Annotated[float | None, Option(metavar="RATE", help="Frame rate of an EDL. Default: the video's.")]
 Count = Annotated[int, Option("-n", min=1, metavar="N", help="The most matches to give.")]
+MinConfidence = Annotated[float, Option(metavar="0..1", help="Leave out matches that are less sure than this.")]
+PathFilter = Annotated[
+    str | None,
+    Option("--path", metavar="PATTERN", help="Only recordings whose path holds this text, or fits 2024/*.mp3."),
+]
+Searched = Annotated[
+    list[str], Argument(metavar="AUDIO...", help="Recordings, folders of them, - for standard input, or an index.")
+]
+Labelled = Annotated[
+    list[Path],
+    Argument(metavar="PATH...", help="Recordings with label files of the same name beside them, or folders of clips."),
+]
+Objective = Annotated[str, Option(metavar="NAME", help="What the decoder is chosen by: frame-error or boundary-f.")]

@@ -1,6 +1,7 @@
 """Standard output or a file: where a command's timeline goes, and in which format."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from earmark.files import StrPath, atomic_output
 from earmark.labels import FORMATS, format_for, render, write_labels
 from earmark.timeline import Segment, Timeline
 
-__all__ = ["choose_format", "emit", "print_table"]
+__all__ = ["choose_format", "emit", "file_each", "print_table"]
 
 
 def choose_format(format: str | None, output: Path | None, known: Iterable[str] = tuple(FORMATS)) -> str:
@@ -21,6 +22,25 @@ def choose_format(format: str | None, output: Path | None, known: Iterable[str] 
     if name not in known:
         raise UsageError(f"{format or name!r} is not a format of this command; choose from {', '.join(known)}")
     return name
+
+
+def file_each(names: dict[str, Path], folder: Path, format: str) -> dict[str, Path]:
+    """`show.mp3` gives `show.txt`, or `show.mp3.txt` if `show.wav` is there too, and then a number as well."""
+    suffix = FORMATS[format].suffix if format in FORMATS else ".txt"
+    places = {name: Path("stdin") if name == "-" else place for name, place in names.items()}
+    stems = Counter(str(place.with_suffix("")).casefold() for place in places.values())
+    taken: set[str] = set()
+    targets: dict[str, Path] = {}
+    for name, place in places.items():
+        bare = str(place.with_suffix(""))
+        first = stem = bare if stems[bare.casefold()] == 1 else str(place)
+        number = 1
+        while stem.casefold() in taken:
+            number += 1
+            stem = f"{first}-{number}"
+        taken.add(stem.casefold())
+        targets[name] = folder / f"{stem}{suffix}"
+    return targets
 
 
 def emit(

@@ -27,7 +27,11 @@ class Decoder:
     vote: bool = False
 
     def __post_init__(self) -> None:
-        for name, most in (("penalty", HIGHEST_PENALTY), ("min_duration", LONGEST_SECONDS), ("window", LONGEST_SECONDS)):
+        for name, most in (
+            ("penalty", HIGHEST_PENALTY),
+            ("min_duration", LONGEST_SECONDS),
+            ("window", LONGEST_SECONDS),
+        ):
             if not 0 <= getattr(self, name) <= most:
                 raise UsageError(f"--{name.replace('_', '-')} must be from 0 to {most:g}, not {getattr(self, name)}")
         if self.window and (self.penalty or self.min_duration):

@@ -134,7 +134,8 @@ def hasty_viterbi(
     trellis: Trellis | None = None
     settled: list[Span] = []
     start = decided = 0
-    column, mass = -1, np.zeros(0)
+    column = -1
+    mass: Floats = np.zeros(0)
 
     def closed(trellis: Trellis, end: int) -> Span:
         return Span(start, end, column, (trellis.link(end).mass[column] - mass[column]) / (end - start))

@@ -85,7 +85,8 @@ def _log_variance(rows: Floats, reach: int) -> Floats:
     sums = np.zeros((len(rows) + 1, 2 * rows.shape[1]))
     np.cumsum(np.hstack([rows, rows**2]), axis=0, dtype=np.float64, out=sums[1:])
     mean, square = np.hsplit((sums[width:] - sums[:-width]) / width, 2)
-    return np.log((square - mean**2).astype(np.float32) + np.float32(0.01))
+    variance: Floats = (square - mean**2).astype(np.float32)
+    return np.log(variance + np.float32(0.01))
 
 
 KEMP = Cepstra(length=512, bands=40, count=30, energy="none", derivatives=2)

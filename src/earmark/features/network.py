@@ -32,28 +32,34 @@ def _session(graph: bytes) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Network:
-    """An ONNX graph, and how many frames before and after it each output frame depends on."""
+    """An ONNX graph, and how many frames before and after it each output frame depends on.
+
+    `embedding @ basis[1:] + basis[0]` is the embedding's principal components, which an index keeps.
+    """
 
     graph: bytes
     before: int
     after: int
+    basis: Floats
 
     def saved(self) -> dict[str, Any]:
-        return {"graph": np.frombuffer(self.graph, np.uint8), "context": np.array([self.before, self.after])}
+        context = np.array([self.before, self.after])
+        return {"graph": np.frombuffer(self.graph, np.uint8), "context": context, "basis": self.basis}
 
     @classmethod
     def restored(cls, arrays: Any) -> Self:
         before, after = arrays["context"].tolist()
-        return cls(arrays["graph"].tobytes(), before, after)
+        return cls(arrays["graph"].tobytes(), before, after, arrays["basis"])
 
     def __call__(self, audio: Iterable[Floats]) -> Iterator[Floats]:
         return self.hear(NETWORK_SPECTRUM(audio))
 
     def hear(self, spectra: Iterable[Floats]) -> Iterator[Floats]:
         session = _session(self.graph)
-        for rows, lead, count in windows(spectra, *(STRIDE * n for n in (FRAMES_A_BLOCK, self.before, self.after)), STRIDE):
+        context = STRIDE * self.before, STRIDE * self.after
+        for rows, lead, count in windows(spectra, STRIDE * FRAMES_A_BLOCK, *context, unit=STRIDE):
             if not count:
                 continue
             if len(rows) < STRIDE:

@@ -1,0 +1,1 @@
+"""Many recordings: batches, and the index."""

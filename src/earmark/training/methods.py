@@ -1,0 +1,137 @@
+"""The three ways to train, and their settings."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from earmark.blocks import Floats
+from earmark.decoding.decoder import Decoder
+from earmark.errors import UsageError
+from earmark.features import cepstra, network
+from earmark.features.cepstra import Cepstra
+from earmark.model import load_model
+from earmark.scoring.gmm import GmmScorer
+from earmark.scoring.hmm import HmmScorer
+from earmark.scoring.mixture import Mixtures
+from earmark.scoring.network import HeadScorer
+from earmark.scoring.scorer import Scorer
+from earmark.training.baum_welch import fit_chain
+from earmark.training.em import fit_mixture, kmeans, nearest
+from earmark.training.head import fit_head
+from earmark.training.lda import discriminants, standardiser
+
+#: Gives the runs of frames of a class, or for None of whole recordings.
+Runs = Callable[[str | None], list[Floats]]
+ITERATIONS = 20
+MOST_GAUSSIANS, MOST_STATES = 1024, 32
+
+
+class Method(ABC):
+    hop: ClassVar[float]
+    #: The most frames that are sampled as one run.
+    piece: ClassVar[int]
+    needs_whole_recordings: ClassVar[bool] = False
+    #: The decoder to stay near when held-out audio cannot tell several apart.
+    usual_decoder: ClassVar[Decoder]
+
+    @abstractmethod
+    def features(self, audio: Iterable[Floats]) -> Iterator[Floats]: ...
+
+    @abstractmethod
+    def fit(self, labels: tuple[str, ...], runs: Runs, rng: np.random.Generator) -> Scorer: ...
+
+
+class Neural(Method):
+    hop, piece, usual_decoder = network.HOP, 25, Decoder(penalty=20)
+
+    def features(self, audio: Iterable[Floats]) -> Iterator[Floats]:
+        return load_model().network(audio)
+
+    def fit(self, labels: tuple[str, ...], runs: Runs, rng: np.random.Generator) -> Scorer:
+        return HeadScorer(labels, load_model().network, *fit_head([np.concatenate(runs(c)) for c in labels], rng))
+
+
+@dataclass(frozen=True)
+class Kemp(Method):
+    """LDA gives at most one dimension fewer than it has classes, so by default it parts sub-classes."""
+
+    hop, piece, usual_decoder = Cepstra.hop, 100, Decoder(penalty=300)
+
+    cepstra: Cepstra = cepstra.GMM_DEFAULT
+    gaussians: int = 64
+    subclasses: int = 16
+    dimensions: int = 24
+    floor: float = 0.3
+
+    def features(self, audio: Iterable[Floats]) -> Iterator[Floats]:
+        return self.cepstra(audio)
+
+    def fit(self, labels: tuple[str, ...], runs: Runs, rng: np.random.Generator) -> Scorer:
+        centre, scale = standardiser([run for label in labels for run in runs(label)])
+
+        def standardised() -> Iterator[Floats]:
+            return ((np.concatenate(runs(label)) - centre) * scale for label in labels)
+
+        def groups() -> Iterator[Floats]:
+            for frames in standardised():
+                members = nearest(frames, kmeans(frames, int(np.clip(len(frames) // 200, 1, self.subclasses)), rng))
+                yield from (frames[members == member] for member in np.unique(members))
+
+        directions = discriminants(groups(), min(self.dimensions, len(labels) * self.subclasses - 1))
+        mixtures = [fit_mixture(x @ directions, self.gaussians, ITERATIONS, rng, self.floor) for x in standardised()]
+        return GmmScorer(labels, self.cepstra, centre, scale[:, None] * directions, Mixtures.stacked(mixtures))
+
+
+@dataclass(frozen=True)
+class Velivelli(Method):
+    hop, piece, usual_decoder = Cepstra.hop, 6000, Decoder(penalty=300)
+    needs_whole_recordings = True
+
+    cepstra: Cepstra = cepstra.HMM_DEFAULT
+    gaussians: int = 8
+    states: int = 2
+    general_states: int = 3
+    floor: float = 0.1
+
+    def features(self, audio: Iterable[Floats]) -> Iterator[Floats]:
+        return self.cepstra(audio)
+
+    def fit(self, labels: tuple[str, ...], runs: Runs, rng: np.random.Generator) -> Scorer:
+        centre, scale = standardiser(runs(None))
+        fitted = [
+            fit_chain(
+                [(run - centre) * scale for run in runs(label)], states, self.gaussians, ITERATIONS, rng, self.floor
+            )
+            for label, states in [(None, self.general_states), *((label, self.states) for label in labels)]
+        ]
+        chains, mixtures = zip(*fitted, strict=True)
+        return HmmScorer(labels, self.cepstra, centre, np.diag(scale), Mixtures.stacked(mixtures), chains)
+
+
+PUBLISHED: dict[str, Kemp | Velivelli] = {
+    "gmm": Kemp(cepstra.KEMP, subclasses=1, dimensions=87, floor=0.01),
+    "hmm": Velivelli(cepstra.VELIVELLI, gaussians=1, floor=0.01),
+}
+
+
+def choose_method(name: str, as_published: bool, **counts: int | None) -> Method:
+    """`counts` are the numbers of Gaussians and states that the user set, if any."""
+    defaults: dict[str, Method] = {"neural": Neural(), "gmm": Kemp(), "hmm": Velivelli()}
+    if name not in defaults:
+        raise UsageError(f"--method is neural, gmm or hmm, not {name!r}")
+    if as_published and name not in PUBLISHED:
+        raise UsageError("--as-published needs --method gmm or --method hmm")
+    method = PUBLISHED[name] if as_published else defaults[name]
+    for setting, count in counts.items():
+        if count is None:
+            continue
+        option, most = "--" + setting.replace("_", "-"), MOST_GAUSSIANS if setting == "gaussians" else MOST_STATES
+        if not isinstance(method, Kemp | Velivelli) or not hasattr(method, setting):
+            raise UsageError(f"{option} does not apply to --method {name}; leave it out")
+        if not 1 <= count <= most:
+            raise UsageError(f"{option} must be from 1 to {most}, not {count}")
+        method = replace(method, **{setting: count})  # type: ignore[arg-type]
+    return method
