@@ -1,6 +1,8 @@
 """What is in the pieces: the right samples, at the right times, with true lengths and the tags."""
 
 import io
+import shutil
+import subprocess
 import tracemalloc
 import warnings
 from itertools import product
@@ -14,7 +16,7 @@ from pytest import approx
 from earmark import Segment, cut
 from earmark.audio.cutting.formats import FORMATS
 from earmark.audio.recording import read_samples
-from earmark.errors import EarmarkWarning
+from earmark.errors import EarmarkError, EarmarkWarning
 
 SPANS = [(0, 0.7), (0.7, 1.2345), (1.1, 2.5), (3.33, 4)]
 FAULTS = ["hole", "joined", "another rate"]
@@ -221,3 +223,26 @@ def test_a_latin1_tag_is_mended_and_a_file_object_is_cut(tmp_path):
     data = write(tmp_path / "a.wav", sound(2), tags={"title": "Caf\udce9"}).read_bytes()
     (piece,) = cut(io.BytesIO(data), rows([(0.5, 1.5)]), tmp_path / "out")
     assert (piece.path.name, header(piece.path)[2]["title"]) == ("stream_00h00m00.500s_music.wav", "Café")
+
+
+def test_broadcast_wav_keeps_its_own_fields(tmp_path):
+    path = write(tmp_path / "a.wav", sound(2), tags={"origination_time": "12:30:00"}, options={"write_bext": "1"})
+    (piece,) = cut(path, rows([(0.5, 1.5)]), tmp_path / "out")
+    assert header(piece.path)[2]["creation_time"] == "12:30:00"
+
+
+def test_too_many_channels_for_the_format(tmp_path):
+    path = write(tmp_path / "a.wav", sound(1, 8000, 11), 8000, layout="11 channels")
+    with pytest.raises(EarmarkError, match="flac cannot hold its 11 channels; cut it with -f wav"):
+        cut(path, rows([(0, 1)]), tmp_path / "out", format="flac")
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="only the ffmpeg program has libvorbis")
+@pytest.mark.parametrize("suffix", [".ogg", ".webm"])
+def test_vorbis_with_short_and_long_blocks(tmp_path, suffix):
+    bursts = sound(4) * (0.05 + (np.arange(4 * 48000) % 15000 < 6000))[:, None]
+    source, path = write(tmp_path / "a.wav", bursts), tmp_path / f"a{suffix}"
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-i", source, "-c:a", "libvorbis", path], check=True)
+    (piece,) = cut(path, rows([(2.5, 3.7)]), tmp_path / "out")
+    assert piece.copied
+    assert (locate(decoded(piece.path)[0], bursts, 48000), piece.seconds) == approx((2.5, 1.2), abs=0.022)

@@ -39,6 +39,8 @@ def demux(track: Track) -> Iterator[Packet | float]:
             else:
                 failures = MOST_FAILURES
                 yield 0.0
+        except IndexError:  # At the very end, PyAV may trip over a stream that began in mid-file.
+            return
         except OSError as error:
             raise EarmarkError(f"{track.name}: reading failed: {error.strerror or error}; check the disk") from error
 

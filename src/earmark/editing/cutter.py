@@ -84,9 +84,8 @@ def cut(
             jobs = [_analysed(path, name, track, model, voices, keep + drop, progress)]
         else:
             jobs = _labelled(path, name, track, Timeline(segments), on_error)
-        inputs, failures = [job.path for job in jobs], 0
+        inputs, planned = [job.path for job in jobs], []
         for job in jobs:
-            failures += 1
             with attempt(on_error), job.open() as original:
                 if drop:
                     if not any(row.label in drop for row in job.rows):
@@ -95,11 +94,11 @@ def cut(
                 spans = choosing.padded(choosing.kept(job.rows, keep) if keep else job.rows, min_duration, pad)
                 job.spans = [replace(span, recording=job.name) for span in (choosing.merged(spans) if join else spans)]
                 job.suffix = format_for(original, format) if spans else ""
-                format = format or (job.suffix if join else None)
-                failures -= 1
-        if not (ready := [job for job in jobs if job.spans]):
-            if jobs and not failures:
-                warn(_why_nothing(name, jobs, keep, drop))
+                format = format or (job.suffix if join else None)  # One file has one format: the first's.
+                planned.append(job)
+        if not (ready := [job for job in planned if job.spans]):
+            if planned:
+                warn(_why_nothing(name, planned, keep, drop))
             return []
         if join:
             output = output if output.suffix else output.with_suffix(f".{format}")

@@ -7,7 +7,7 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
-from earmark.audio.clock import place
+from earmark.audio.clock import SHORTEST_DROPOUT, place
 from earmark.audio.cutting.formats import DEPTHS, LOSSY
 from earmark.audio.cutting.original import Original
 from earmark.audio.cutting.outputs import Output, Writer, within
@@ -99,7 +99,7 @@ def encode(output: Output, tell: Callable[[str], None]) -> Writer[Block]:
             write(converter.resample(None))
         mux(None)
         seconds = count / stream.rate
-    if filled >= 0.01:
+    if filled > SHORTEST_DROPOUT:
         warn(f"{output.path}: holds {filled:.2f} s of silence where the recording's audio is missing or damaged")
     return seconds
 

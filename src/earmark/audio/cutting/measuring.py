@@ -35,8 +35,7 @@ class CodedFrame:
 
 
 def can_measure(track: Track) -> bool:
-    in_ogg = track.container.format.name == "ogg"  # Elsewhere, the lengths of Vorbis packets are rounded.
-    return track.codec in (*headers.HEADER_READERS, "opus") or (track.codec == "vorbis" and in_ogg)
+    return track.codec in (*headers.HEADER_READERS, "opus", "vorbis")
 
 
 def timed_runs(track: Track) -> Iterator[tuple[float, float, list[CodedFrame]]]:
@@ -68,6 +67,7 @@ class _Gauge:
         self.skip = self.decoder.delay if self.codec == "opus" else 0
         self.first: Header | None = None
         self.relinked = False
+        self.block = 0
         bare_aac = self.codec == "aac" and self.decoder.extradata and track.container.format.name != "mpegts"
         self.read_header = None if bare_aac else headers.HEADER_READERS.get(self.codec)
         self.header_bytes = 4 if self.read_header is headers.mpeg else headers.HEADER_BYTES
@@ -81,7 +81,7 @@ class _Gauge:
                 skip, tail = SKIP.unpack(bytes(extra))
                 self.skip = skip or self.skip
             self.relinked |= extra.data_type == "new_extradata"
-        header = _read(self.read_header, data[: self.header_bytes]) if self.read_header else self._header(packet, tail)
+        header = _read(self.read_header, data[: self.header_bytes]) if self.read_header else self._header(packet, data)
         if header is None or header.size > len(data):
             raise av.InvalidDataError(0, "not a frame")
         if self.first is None:
@@ -95,17 +95,26 @@ class _Gauge:
         ordinary = header.kind == self.first.kind and not self.relinked and packet.stream is self.stream
         return (CodedFrame(data, pts, length, lead, max(0, length - lead - tail), header.rate, ordinary),)
 
-    def _header(self, packet: Packet, tail: int) -> Header | None:
+    def _header(self, packet: Packet, data: bytes) -> Header | None:
         if self.codec == "opus":
-            return headers.opus(bytes(packet))
+            return headers.opus(data)
         if self.codec == "vorbis":
-            return Header(0, (packet.duration or 0) + tail, packet.stream.rate, ())
+            short, long = _vorbis_blocks(packet.stream.codec_context.extradata or b"")
+            block = long if data[0] & 2 else short  # Every encoder in use has two modes: short, then long.
+            previous, self.block = self.block or block, block
+            return Header(0, (previous + block) // 4, packet.stream.rate, ())
         if self.first:
             return self.first
         # AAC in a container has no headers, but its frames are all as long as the first.
         self.decoder.options["flags2"] = "+skip_manual"
-        frames = self.decoder.decode(packet_of(bytes(packet), self.stream))
+        frames = self.decoder.decode(packet_of(data, self.stream))
         return Header(0, frames[0].samples, frames[0].sample_rate, ()) if frames else None
+
+
+@lru_cache(4)
+def _vorbis_blocks(extradata: bytes) -> tuple[int, int]:
+    sizes = int.from_bytes(extradata.partition(b"\x01vorbis")[2][21:22])
+    return 1 << max(6, sizes & 15), 1 << max(6, sizes >> 4)
 
 
 @lru_cache(4096)

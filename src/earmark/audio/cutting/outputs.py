@@ -19,6 +19,13 @@ from earmark.timeline import Segment
 T = TypeVar("T")
 #: Is sent the parts of one file and then None, and returns the file's seconds: None if it wrote nothing.
 Writer = Generator[None, T | None, float | None]
+#: FFmpeg reads a Broadcast WAV's fields under other names than it writes them.
+BROADCAST_TAGS = {
+    "comment": "description",
+    "encoded_by": "originator",
+    "date": "origination_date",
+    "creation_time": "origination_time",
+}
 
 
 @dataclass(frozen=True)
@@ -31,11 +38,13 @@ class Output:
     @contextmanager
     def open(self) -> Iterator[OutputContainer]:
         """The file appears only if the block ends well. FFmpeg writes it itself: a callback would swallow Ctrl-C."""
+        tags, options = self.original.tags, self.format.options
+        if self.format.muxer == "wav" and "time_reference" in self.original.track.container.metadata:
+            tags |= {field: tags[name] for name, field in BROADCAST_TAGS.items() if name in tags}
+            options = options | {"write_bext": "1"}
         with atomic_output(self.path, overwrite=self.overwrite) as temporary:
-            container = av.open(
-                str(temporary.absolute()), "w", self.format.muxer, container_options=self.format.options
-            )
-            container.metadata.update(self.original.tags)
+            container = av.open(str(temporary.absolute()), "w", self.format.muxer, container_options=options)
+            container.metadata.update(tags)
             try:
                 yield container
                 container.close()
