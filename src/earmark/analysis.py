@@ -1,5 +1,7 @@
 """One pass over a recording, kept so that it can be decoded and searched."""
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +18,7 @@ from earmark.timeline import Match, Segment, Timeline, ranked
 
 T = TypeVar("T")
 
-#: Anything shorter is a scrap left beside a piece, not a piece.
+#: Seconds. Anything shorter is not worth reporting.
 SHORTEST_MATCH = 0.5
 
 
@@ -56,13 +58,17 @@ class Analysis:
         """Every piece worth reporting, best first.
 
         The search runs only where the timeline shows the class, so no match holds another class.
+        Candidates within one segment are one piece, which scores the sum of their ratios.
         """
         column = self.model.labels.index(label)
         shortest = round(SHORTEST_MATCH / self.model.scorer.hop)
-        evidence = self.model.scorer.evidence(self.scores, column)
         gaps = [(span.start, span.end) for span in self.spans if span.column == column]
-        found = [c for c in search(*evidence, gaps, shortest) if c.ratio > 0 and c.end - c.start >= shortest]
-        return [self._match(candidate, column) for candidate in sorted(found, key=lambda c: -c.ratio)]
+        ratios: dict[tuple[int, int], float] = defaultdict(float)
+        for candidate in search(*self.model.scorer.evidence(self.scores, column), gaps, shortest):
+            if candidate.ratio > 0:
+                ratios[gaps[bisect(gaps, candidate.start, key=lambda gap: gap[1])]] += candidate.ratio
+        found = (self._match(Candidate(*gap, ratio), column) for gap, ratio in ratios.items())
+        return sorted(found, key=lambda match: (-match.score, match.start))
 
     def forced(self, label: str) -> Iterator[Match]:
         """The published search: over the whole recording, and with no candidate turned down."""

@@ -106,7 +106,7 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> Model:
             f"{name}: unpacks to over {MOST_UNPACKED_BYTES >> 20} MB, which no model does; train it again"
         )
     header = json.loads(archive.read("model.json"))
-    if header["format"] != "earmark model":
+    if header["format"] != "earmark model" or not isinstance(header["labels"], list):
         raise ValueError("another program's file")
     if header["version"] > FORMAT_VERSION:
         raise EarmarkError(f"{name}: is a model of format {header['version']}, from a newer Earmark; upgrade Earmark")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
 from earmark.palette import colours
+from earmark.text import clock_time, printable
 
 if TYPE_CHECKING:
     from earmark.timeline import Segment, Timeline
@@ -124,8 +125,6 @@ def _axis(seconds: float, y: int) -> Iterator[str]:
 
 
 def _clock(seconds: float, decimals: int = 0) -> str:
-    from earmark.timeline import clock_time  # Late, since a timeline draws itself with this module.
-
     return clock_time(seconds, decimals)
 
 
@@ -135,7 +134,7 @@ def _text(x: float, y: float, text: str, attributes: str) -> str:
 
 def _escaped(text: str) -> str:
     """XML cannot hold control characters or lone surrogates even as references, so they are spelled out."""
-    return escape("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+    return escape(printable(text))
 
 
 def _width(text: str) -> int:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Generator, Iterable
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from queue import Empty, Queue
 from typing import TypeVar
 
@@ -37,7 +37,7 @@ def ahead(items: Iterable[T], depth: int, nudge: T | None = None) -> Generator[T
             queue.put(error)
 
     # A daemon, since it may be waiting on a silent pipe when the program ends.
-    worker = threading.Thread(target=work, name="earmark", daemon=True)
+    worker = threading.Thread(target=copy_context().run, args=(work,), name="earmark", daemon=True)
     worker.start()
     try:
         due: float | None = None

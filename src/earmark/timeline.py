@@ -92,11 +92,3 @@ class Timeline(Sequence[S_co], Generic[S_co]):
 def ranked(matches: Iterable[Match]) -> Timeline[Match]:
     """Number `matches` in the order given."""
     return Timeline(replace(match, rank=rank) for rank, match in enumerate(matches, 1))
-
-
-def clock_time(seconds: float, decimals: int = 1) -> str:
-    """62.5 as `1:02.5`, and 3723 as `1:02:03.0`."""
-    minutes, rest = divmod(round(seconds, decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    tail = f"{rest:0{2 + bool(decimals) + decimals}.{decimals}f}"
-    return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"

@@ -17,8 +17,8 @@ from earmark.audio.samples import unbroken
 from earmark.blocks import Floats, whole_multiples
 from earmark.errors import EarmarkError, UsageError, warn
 from earmark.files import StrPath
+from earmark.text import clock_time
 from earmark.threads import ahead
-from earmark.timeline import clock_time
 
 #: A path, "-" for standard input, a binary file, or (samples, rate). Samples may come in chunks.
 Source = StrPath | IO[bytes] | tuple[NDArray[Any] | Iterable[NDArray[Any]], int]

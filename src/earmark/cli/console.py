@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from earmark.text import printable
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 #: Work that ends sooner than this never shows a bar.
 PATIENCE_SECONDS = 0.7
-
-
-def printable(text: str) -> str:
-    """A label or a file name must not be able to steer the terminal, or to break a line."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def say(message: object) -> None:

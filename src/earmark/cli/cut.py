@@ -12,7 +12,7 @@ from earmark.cli.console import progress_bar, say
 from earmark.cli.options import ModelPath, Overwrite, Tier, Track, Voices
 from earmark.errors import EarmarkError, UsageError
 from earmark.files import check_output
-from earmark.timeline import clock_time
+from earmark.text import clock_time
 
 
 def cut(

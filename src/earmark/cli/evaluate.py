@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from earmark.cli.console import printable
 from earmark.cli.options import Output, Overwrite, Tier
 from earmark.cli.tables import print_table
 from earmark.files import atomic_output
-from earmark.timeline import clock_time
+from earmark.text import clock_time, printable
 
 if TYPE_CHECKING:
     from earmark.metrics import Evaluation, Ranking

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, TYPE_CHECKING
 
-from earmark.cli.console import printable
 from earmark.palette import colours
-from earmark.timeline import Match, Segment, Timeline, clock_time
+from earmark.text import clock_time, printable
+from earmark.timeline import Match, Segment, Timeline
 
 if TYPE_CHECKING:
     from rich.console import Console

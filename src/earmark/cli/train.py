@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from earmark.cli import options
-from earmark.cli.console import failures, printable, progress_bar
+from earmark.cli.console import failures, progress_bar
 from earmark.files import check_output
+from earmark.text import printable
 
 if TYPE_CHECKING:
     from earmark.model import Model

@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from earmark.cli import options
-from earmark.cli.console import failures, printable, progress_bar
+from earmark.cli.console import failures, progress_bar
 from earmark.files import check_output
+from earmark.text import printable
 
 
 def tune(

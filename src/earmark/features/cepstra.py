@@ -23,7 +23,7 @@ class Cepstra:
 
     `energy` is "none" (the term is dropped), "log", or "quiet": the derivatives are those of log
     energy, but the term itself is flat above the level of silence, so that loudness does not matter.
-    `spread` adds the log of each cepstrum's variance over that many frames on each side.
+    `spread` adds, over that many frames on each side, each cepstrum's log variance and the depth of pauses.
     """
 
     length: int
@@ -52,27 +52,22 @@ class Cepstra:
 
     def __call__(self, audio: Iterable[Floats]) -> Iterator[Floats]:
         reach = self.reach
-        for window in windows(map(self._static, self.spectrum(audio)), 8192, reach, reach):
-            if not window.count:
-                yield HURRY
-                continue
-            orders = [window.padded(reach, reach, repeat_edge=True)]
-            for _ in range(self.derivatives):
-                orders.append(_slope(orders[-1]))
-            if self.spread:
-                orders.append(_log_variance(orders[0], self.spread))
-            first = int(self.energy == "none")
-            rows = np.hstack([rows[(len(rows) - window.count) // 2 :][: window.count, first:] for rows in orders])
-            if self.energy == "quiet":
-                rows[:, 0] = np.minimum(rows[:, 0] - QUIET, 0)
-            yield rows
+        for window in windows(self.spectrum(audio), 4096, reach, reach):
+            yield self._describe(window.padded(reach, reach, repeat_edge=True), window.count) if window.count else HURRY
 
-    def _static(self, mel: Floats) -> Floats:
-        if not len(mel):
-            return HURRY
-        cepstra = mel @ self._cosines
-        cepstra[:, :1] = log_sum_exp(mel, axis=1)
-        return cepstra
+    def _describe(self, mel: Floats, count: int) -> Floats:
+        orders = [mel @ self._cosines]
+        orders[0][:, :1] = log_sum_exp(mel, axis=1)
+        for _ in range(self.derivatives):
+            orders.append(_slope(orders[-1]))
+        if self.spread:
+            width = 2 * self.spread + 1
+            orders += [_log_variance(orders[0], width), _depth(mel, width)]
+        first = int(self.energy == "none")
+        rows = np.hstack([rows[(len(rows) - count) // 2 :][:count, first:] for rows in orders])
+        if self.energy == "quiet":
+            rows[:, 0] = np.minimum(rows[:, 0] - QUIET, 0)
+        return rows
 
 
 def _slope(rows: Floats) -> Floats:
@@ -80,16 +75,27 @@ def _slope(rows: Floats) -> Floats:
     return slope
 
 
-def _log_variance(rows: Floats, reach: int) -> Floats:
-    width = 2 * reach + 1
-    sums = np.zeros((len(rows) + 1, 2 * rows.shape[1]))
-    np.cumsum(np.hstack([rows, rows**2]), axis=0, dtype=np.float64, out=sums[1:])
-    mean, square = np.hsplit((sums[width:] - sums[:-width]) / width, 2)
-    variance: Floats = (square - mean**2).astype(np.float32)
-    return np.log(variance + np.float32(0.01))
+def _running_mean(rows: Floats, width: int) -> Floats:
+    sums = np.zeros((len(rows) + 1, rows.shape[1]))
+    np.cumsum(rows, axis=0, dtype=np.float64, out=sums[1:])
+    return (sums[width:] - sums[:-width]) / width
+
+
+def _log_variance(rows: Floats, width: int) -> Floats:
+    variance: Floats = _running_mean(np.square(rows, dtype=np.float64), width) - _running_mean(rows, width) ** 2
+    return np.log(variance.astype(np.float32) + np.float32(0.01))
+
+
+def _depth(mel: Floats, width: int) -> Floats:
+    """How far five broad bands dip under their mean. Music under talk fills the dips."""
+    bands = lowest = np.stack([part.mean(axis=1) for part in np.array_split(mel, 5, axis=1)], axis=1)
+    covered = 1
+    while step := min(covered, width - covered):
+        lowest, covered = np.minimum(lowest[step:], lowest[:-step]), covered + step
+    return _running_mean(bands, width).astype(np.float32) - lowest
 
 
 KEMP = Cepstra(length=512, bands=40, count=30, energy="none", derivatives=2)
 VELIVELLI = Cepstra(length=400, bands=26, count=13, energy="log", derivatives=0)
-GMM_DEFAULT = replace(KEMP, energy="quiet", spread=30)
-HMM_DEFAULT = replace(VELIVELLI, energy="quiet", derivatives=1, spread=30)
+GMM_DEFAULT = replace(KEMP, energy="quiet", spread=60)
+HMM_DEFAULT = replace(VELIVELLI, energy="quiet", derivatives=1, bands=40, count=20, spread=60)

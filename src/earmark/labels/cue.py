@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from earmark.labels.limits import cannot_hold, in_time_order, one_line
-from earmark.timeline import Segment, Timeline, clock_time
+from earmark.text import clock_time
+from earmark.timeline import Segment, Timeline
 
 FRAMES_A_SECOND = 75
 MOST_TRACKS = 99

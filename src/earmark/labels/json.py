@@ -49,7 +49,11 @@ def read(text: str) -> list[Row]:
 
 
 def read_lines(text: str) -> list[Row]:
-    return [_row(place, _parse(line, place)) for place, line in numbered_lines(text)]
+    """A live run's announcements are left out: each is followed by its segment."""
+    items = ((place, _parse(line, place)) for place, line in numbered_lines(text))
+    return [
+        _row(place, item) for place, item in items if not (isinstance(item, dict) and item.get("event") == "change")
+    ]
 
 
 def write_lines(segments: Iterable[Segment]) -> Iterator[str]:

@@ -19,7 +19,8 @@ from earmark.page import preview
 from earmark.page.document import Page
 from earmark.page.peaks import Peaks
 from earmark.page.playable import obstacle
-from earmark.timeline import Match, Segment, Timeline, clock_time
+from earmark.text import clock_time
+from earmark.timeline import Match, Segment, Timeline
 
 MATCHES_PER_CLASS = 20
 #: Labels may run this many seconds past the end, as tools round and decoders pad.

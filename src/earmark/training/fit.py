@@ -22,7 +22,7 @@ from earmark.training.tuning import best_decoder, check_objective, try_decoders
 #: A class with fewer seconds than this is warned of.
 ENOUGH_FOR_A_HEAD, ENOUGH_FOR_MIXTURES = 5.0, 30.0
 #: Held-out audio is short, so decoders this many points apart count as equal.
-SLACK = 0.5
+SLACK = 1.0
 #: The share of the progress bar that reading the audio takes.
 READING = 0.8
 

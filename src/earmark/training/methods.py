@@ -58,12 +58,12 @@ class Neural(Method):
 class Kemp(Method):
     """LDA gives at most one dimension fewer than it has classes, so by default it parts sub-classes."""
 
-    hop, piece, usual_decoder = Cepstra.hop, 100, Decoder(penalty=300)
+    hop, piece, usual_decoder = Cepstra.hop, 100, Decoder(penalty=400)
 
     cepstra: Cepstra = cepstra.GMM_DEFAULT
     gaussians: int = 64
-    subclasses: int = 16
-    dimensions: int = 24
+    subclasses: int = 4
+    most_dimensions: int = 32
     floor: float = 0.3
 
     def features(self, audio: Iterable[Floats]) -> Iterator[Floats]:
@@ -80,14 +80,15 @@ class Kemp(Method):
                 members = nearest(frames, kmeans(frames, int(np.clip(len(frames) // 200, 1, self.subclasses)), rng))
                 yield from (frames[members == member] for member in np.unique(members))
 
-        directions = discriminants(groups(), min(self.dimensions, len(labels) * self.subclasses - 1))
+        dimensions = min(self.most_dimensions, len(labels) * self.subclasses - 1, 2 * len(labels) + 4)
+        directions = discriminants(groups(), dimensions)
         mixtures = [fit_mixture(x @ directions, self.gaussians, ITERATIONS, rng, self.floor) for x in standardised()]
         return GmmScorer(labels, self.cepstra, centre, scale[:, None] * directions, Mixtures.stacked(mixtures))
 
 
 @dataclass(frozen=True)
 class Velivelli(Method):
-    hop, piece, usual_decoder = Cepstra.hop, 6000, Decoder(penalty=300)
+    hop, piece, usual_decoder = Cepstra.hop, 6000, Decoder(penalty=400)
     needs_whole_recordings = True
 
     cepstra: Cepstra = cepstra.HMM_DEFAULT
@@ -112,7 +113,7 @@ class Velivelli(Method):
 
 
 PUBLISHED: dict[str, Kemp | Velivelli] = {
-    "gmm": Kemp(cepstra.KEMP, subclasses=1, dimensions=87, floor=0.01),
+    "gmm": Kemp(cepstra.KEMP, subclasses=1, most_dimensions=87, floor=0.01),
     "hmm": Velivelli(cepstra.VELIVELLI, gaussians=1, floor=0.01),
 }
 

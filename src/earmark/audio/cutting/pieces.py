@@ -13,7 +13,8 @@ from earmark.audio.cutting.original import Original
 from earmark.audio.cutting.outputs import Output, deal
 from earmark.audio.samples import Block
 from earmark.errors import warn
-from earmark.timeline import Segment, clock_time
+from earmark.text import clock_time
+from earmark.timeline import Segment
 
 #: Called with the second of the recording that the work has reached.
 Reached = Callable[[float], None]

@@ -1,0 +1,81 @@
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+import earmark
+from earmark import EarmarkError
+
+
+def rewritten(model, path, member, change):
+    with zipfile.ZipFile(io.BytesIO(model.to_bytes())) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if name == member else old.read(name))
+    return path
+
+
+def with_header(model, path, **fields):
+    return rewritten(model, path, "model.json", lambda text: json.dumps(json.loads(text) | fields))
+
+
+def test_a_saved_model_gives_the_same_timeline(trained, unseen, tmp_path):
+    trained.save(tmp_path / "m.earmark")
+    assert earmark.segment(unseen, model=tmp_path / "m.earmark") == earmark.segment(unseen, model=trained)
+    assert earmark.load_model(tmp_path / "m.earmark").to_bytes() == trained.to_bytes()
+    with pytest.raises(EarmarkError, match="already exists"):
+        trained.save(tmp_path / "m.earmark")
+
+
+def test_a_newer_model_asks_for_an_upgrade(tmp_path):
+    with pytest.raises(EarmarkError, match=r"m: is a model of format 2.*upgrade"):
+        earmark.load_model(with_header(earmark.load_model(), tmp_path / "m", version=2))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"format": "x"},
+        {"method": "x"},
+        {"labels": ["a"]},
+        {"labels": "abc"},
+        {"decoder": {"penalty": -1}},
+        {"version": "1"},
+    ],
+    ids=str,
+)
+def test_an_inconsistent_header_is_refused(trained, tmp_path, fields):
+    with pytest.raises(EarmarkError, match="m: ") as caught:
+        earmark.load_model(with_header(trained, tmp_path / "m", **fields))
+    assert not isinstance(caught.value, earmark.UsageError)
+
+
+def test_damaged_and_foreign_files_are_refused(trained, tmp_path):
+    content = trained.to_bytes()
+    flipped = bytearray(content)
+    flipped[len(content) // 2] ^= 1
+    for data in (b"", b"hello", content[:-30], flipped):
+        (tmp_path / "m").write_bytes(data)
+        with pytest.raises(EarmarkError, match="m: is damaged, or is not an Earmark model"):
+            earmark.load_model(tmp_path / "m")
+    with pytest.raises(EarmarkError, match="No such file"):
+        earmark.load_model(tmp_path / "missing")
+
+
+def test_a_pickled_array_is_never_loaded(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path.joinpath("sprung").touch, ())
+
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([Trap()]))
+    with pytest.raises(EarmarkError, match="damaged"):
+        earmark.load_model(rewritten(earmark.load_model(), tmp_path / "m", "offsets.npy", lambda _: pickled.getvalue()))
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_a_model_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("earmark.model.MOST_UNPACKED_BYTES", 2 << 20)
+    with pytest.raises(EarmarkError, match="unpacks to over 2 MB"):
+        earmark.load_model(rewritten(earmark.load_model(), tmp_path / "m", "offsets.npy", lambda _: bytes(3 << 20)))
