@@ -18,10 +18,10 @@ import numpy as np
 
 from earmark.audio.recording import read_samples
 from earmark.blocks import RATE, Floats
+from recipe.split import is_held_out
 from recipe.teacher import MUSIC, SPEECH, Teacher
 from recipe.vocoder import Voice, pitch
 
-HELD_OUT_ONE_IN = 10
 #: The share of speech clips that the vocoder remakes in each way.
 REMADE_SHARES = {"sung": 0.13, "raised": 0.3, "laughed": 0.1, "rapped": 0.04}
 
@@ -37,10 +37,6 @@ class Clip(NamedTuple):
     end: int
     doubtful: bool
 
-    @property
-    def held_out(self) -> bool:
-        return zlib.crc32(self.group.encode()) % HELD_OUT_ONE_IN == 0
-
 
 class Bank:
     """The clips of one side of the split, by kind. Held-out clips are not screened."""
@@ -50,7 +46,9 @@ class Bank:
         self.clips: dict[str, list[Clip]] = defaultdict(list)
         self.groups: dict[tuple[str, str], list[Clip]] = defaultdict(list)
         for clip in map(Clip._make, json.loads((work / "bank.json").read_text())):
-            if clip.kind == "rir" or (clip.held_out if held_out else not clip.held_out and not clip.doubtful):
+            if clip.kind == "rir" or (
+                is_held_out(clip.group) if held_out else not is_held_out(clip.group) and not clip.doubtful
+            ):
                 self.clips[clip.kind].append(clip)
                 self.groups[clip.kind, clip.group].append(clip)
 

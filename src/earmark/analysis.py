@@ -12,6 +12,7 @@ from earmark.audio.recording import Recording
 from earmark.blocks import Floats
 from earmark.decoding.ranking import Candidate, search
 from earmark.decoding.span import Span
+from earmark.halves import scores_of
 from earmark.model import Model
 from earmark.scores import Scores, posteriors
 from earmark.timeline import Match, Segment, Timeline, ranked
@@ -44,9 +45,8 @@ class Analysis:
 
     @cached_property
     def spans(self) -> list[Span]:
-        step = 1 << 15
-        blocks = (self.scores.between(start, start + step) for start in range(0, self.scores.frames, step))
-        return list(self.model.decoder(blocks, self.model.scorer.hop))
+        hop = self.model.scorer.hop
+        return list(self.model.decoder(self.scores.in_blocks(hop), hop))
 
     def timeline(self) -> Timeline[Segment]:
         return Timeline(to_segment(span, self.model, self.name, self.seconds) for span in self.spans)
@@ -87,5 +87,5 @@ class Analysis:
 
 def analyse(recording: Recording, model: Model, *, listen: Callable[[Floats], None] | None = None) -> Analysis:
     """Score `recording`. `listen` is handed each block of its samples on the way."""
-    scores = Scores.joined(model.scorer(tapped(recording, listen) if listen else recording))
+    scores = Scores.joined(model.scorer(tapped(recording, listen)) if listen else scores_of(recording, model.scorer))
     return Analysis(model, scores, recording.name, recording.seconds)

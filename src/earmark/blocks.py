@@ -64,12 +64,8 @@ def whole_multiples(blocks: Iterable[Floats], unit: int) -> Iterator[Floats]:
     """The same rows, in blocks whose lengths, but for the last, are multiples of `unit`."""
     rest: Floats | None = None
     for block in blocks:
-        if rest is not None:  # Topping up the remainder spares a copy of the whole block.
-            needed = unit - len(rest)
-            rest, block = np.concatenate([rest, block[:needed]]), block[needed:]
-            if len(rest) < unit:
-                continue
-            yield rest
+        if rest is not None:
+            block = np.concatenate([rest, block])
         whole = len(block) - len(block) % unit
         if whole:
             yield block[:whole]

@@ -63,7 +63,7 @@ def svg(timeline: "Timeline[Segment]") -> str:
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" height="{height}"'
-            f' role="img" aria-label="Timeline of {len(timeline)} segments in {_clock(seconds)}"'
+            f' role="img" aria-label="Timeline of {len(timeline)} segments in {clock_time(seconds, 0)}"'
             f' font-family="system-ui, Helvetica, Arial, sans-serif" font-size="12" fill="{INK}">',
             f'<rect width="{WIDTH}" height="{height}" rx="8" fill="#fff"/>',  # Readable in a dark notebook too.
             *parts,
@@ -92,7 +92,7 @@ def _strip(segments: "Sequence[Segment]", top: int, scale: float, fills: dict[st
             caption = segment.label if rank is None else f"#{rank} {segment.label}"
             box = f"M{x:.2f} {y:.1f}h{max(width, 1.5 if few else 0):.3f}v{height:.1f}H{x:.2f}z"
             if few:
-                tip = _escaped(f"{caption}, {_clock(segment.start, 1)} to {_clock(segment.end, 1)}")
+                tip = _escaped(f"{caption}, {clock_time(segment.start, 1)} to {clock_time(segment.end, 1)}")
                 yield f'<path d="{box}" fill="{fill}"><title>{tip}</title></path>'
             else:
                 crowd[fill].append(box)
@@ -121,11 +121,7 @@ def _axis(seconds: float, y: int) -> Iterator[str]:
         x = MARGIN + number * step * SPAN / (seconds or 1)
         anchor = "start" if not number else "end" if x > WIDTH - 2 * MARGIN else "middle"
         yield f'<path d="M{x:.1f} {y}v4" stroke="{FAINT_INK}"/>'
-        yield _text(x, y + 17, _clock(number * step, int(step < 1)), f'text-anchor="{anchor}" fill="{FAINT_INK}"')
-
-
-def _clock(seconds: float, decimals: int = 0) -> str:
-    return clock_time(seconds, decimals)
+        yield _text(x, y + 17, clock_time(number * step, int(step < 1)), f'text-anchor="{anchor}" fill="{FAINT_INK}"')
 
 
 def _text(x: float, y: float, text: str, attributes: str) -> str:

@@ -1,11 +1,13 @@
 """The score matrix: the one seam between scorers, and the decoders and the ranking."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.blocks import Floats
+
+BLOCK_SECONDS = 100
 
 
 class Scores(NamedTuple):
@@ -24,6 +26,11 @@ class Scores(NamedTuple):
 
     def between(self, start: int, end: int) -> "Scores":
         return Scores._make(None if rows is None else rows[start:end] for rows in self)
+
+    def in_blocks(self, hop: float, start: int = 0) -> Iterator["Scores"]:
+        """From frame `start` on, in blocks like those of a scorer whose frames are `hop` seconds apart."""
+        size = round(BLOCK_SECONDS / hop)
+        return (self.between(first, first + size) for first in range(start, self.frames, size))
 
     @staticmethod
     def joined(blocks: Iterable["Scores"]) -> "Scores":

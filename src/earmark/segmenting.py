@@ -12,6 +12,7 @@ from earmark.decoding.span import Span
 from earmark.decoding.viterbi import hasty_viterbi
 from earmark.errors import UsageError
 from earmark.files import StrPath
+from earmark.halves import scores_of
 from earmark.model import Model, resolve_model
 from earmark.scores import Scores
 from earmark.threads import ahead
@@ -58,7 +59,7 @@ def segment(
 
 
 def timeline_of(recording: Recording, model: Model) -> Timeline[Segment]:
-    spans = model.decoder(model.scorer(recording), model.scorer.hop)
+    spans = model.decoder(scores_of(recording, model.scorer), model.scorer.hop)
     return Timeline(to_segment(span, model, recording.name, recording.seconds) for span in spans)
 
 

@@ -19,9 +19,6 @@ def ahead(items: Iterable[T], depth: int, nudge: T | None = None) -> Generator[T
 
     `nudge`, if given, is slipped in NUDGE_SECONDS after any item, unless one is already due by then.
     """
-    if not overlapping.get():
-        yield from items
-        return
     queue: Queue[tuple[T] | BaseException | None] = Queue(depth)
     abandoned = threading.Event()
 

@@ -1,9 +1,5 @@
 """Running one function over many recordings: in this process, on every core, or on a Dask cluster."""
 
-import os
-import signal
-import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
@@ -15,6 +11,7 @@ from typing import Generic, TypeVar
 
 from earmark.errors import EarmarkError, OnError, UsageError, attempt, warn, warning_sink
 from earmark.threads import overlapping
+from earmark.workers import processes, usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -127,31 +124,9 @@ def _pooled(
 
 @contextmanager
 def _processes(jobs: int | None, most: int) -> Iterator[Pool]:
-    import loky  # Unlike multiprocessing, it does not run the caller's script again in each worker.
-
-    count = min(most, jobs or loky.cpu_count())
-    executor = loky.ProcessPoolExecutor(
-        count, initializer=_serve, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
-    )
-    try:
+    count = min(most, jobs or usable_cores())
+    with processes(count) as executor:
         yield executor, lambda: 2 * count
-    except BaseException:
-        executor.shutdown(kill_workers=True)
-        raise
-    executor.shutdown(wait=False)
-
-
-def _serve(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -40,6 +40,8 @@ class Track:
     container: InputContainer
     stream: AudioStream
     file: IO[bytes] | Pipe
+    #: Seconds that were read past, if times are to count from there.
+    skipped: float = 0.0
 
     @property
     def codec(self) -> str:
@@ -52,7 +54,7 @@ class Track:
     @property
     def origin(self) -> float:
         """The timestamp, in seconds, that a player shows as 0."""
-        return (self.container.start_time or 0) / av.time_base
+        return (self.container.start_time or 0) / av.time_base + self.skipped
 
     @property
     def expected_seconds(self) -> float | None:

@@ -1,6 +1,7 @@
 """Decoding a track at its own rate, channels and bit depth."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Protocol, TypeVar
 
 import av
@@ -12,6 +13,8 @@ from earmark.audio.packets import packets
 
 #: A run of many channels at a high rate is kept to this many values.
 LARGEST_RUN = 1 << 21
+#: Each step takes this many packets at a time, so that its code stays in the processor's cache.
+BATCH = 48
 
 
 class Frame(Protocol):
@@ -46,6 +49,21 @@ def decode(track: Track, run_seconds: float = 5.0) -> Iterator[Run[av.AudioFrame
         yield run
 
 
+def _decoded(
+    track: Track, frames_of: Callable[[Packet], Sequence[F]], batch: int
+) -> Iterator[Sequence[F] | float | None]:
+    """Each packet's frames, None if it is damaged, or the seconds lost between packets."""
+    source = packets(track)
+    while waiting := list(islice(source, batch)):
+        results: list[Sequence[F] | float | None] = []
+        for packet in waiting:
+            try:
+                results.append(packet if isinstance(packet, float) else frames_of(packet))
+            except av.FFmpegError:
+                results.append(None)
+        yield from results
+
+
 def gather(
     track: Track, frames_of: Callable[[Packet], Sequence[F]], new_fifo: Callable[[], Fifo[F, T]], run_seconds: float
 ) -> Iterator[Run[T]]:
@@ -73,14 +91,9 @@ def gather(
         stamp = None
         yield Run(None, seconds, None)
 
-    for packet in packets(track):
-        if isinstance(packet, float):
-            yield from lose(packet)
-            continue
-        try:
-            frames = frames_of(packet)
-        except av.FFmpegError:
-            yield from lose(frame.samples / rate if frame else 0.0)
+    for frames in _decoded(track, frames_of, BATCH if run_seconds >= 1 else 1):
+        if frames is None or isinstance(frames, float):
+            yield from lose((frame.samples / rate if frame else 0.0) if frames is None else frames)
             continue
         for frame in frames:
             if stamped and (pts := frame.pts) is not None:

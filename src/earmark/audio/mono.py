@@ -1,6 +1,7 @@
 """From any rate and channels to the mono that analysis hears."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import av
@@ -52,6 +53,10 @@ def resample(blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
         yield from blocks
         return
     resampler = av.AudioResampler("flt", "mono", RATE, options={"filter_size": "16"}, threads=1)
-    for block in blocks:
-        yield from (out.to_ndarray()[0] for out in resampler.resample(frame_of(block, rate, "mono")))
-    yield from (out.to_ndarray()[0] for out in resampler.resample(None))
+    given = False
+    for frame in chain((frame_of(block, rate, "mono") for block in blocks), [None]):
+        for out in resampler.resample(frame):
+            given = True
+            yield out.to_ndarray()[0]
+    if not given:  # Less than the filter's length came in, but even that is a recording.
+        yield np.zeros(1, np.float32)

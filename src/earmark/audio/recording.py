@@ -18,7 +18,7 @@ from earmark.blocks import Floats, whole_multiples
 from earmark.errors import EarmarkError, UsageError, warn
 from earmark.files import StrPath
 from earmark.text import clock_time
-from earmark.threads import ahead
+from earmark.threads import ahead, overlapping
 
 #: A path, "-" for standard input, a binary file, or (samples, rate). Samples may come in chunks.
 Source = StrPath | IO[bytes] | tuple[NDArray[Any] | Iterable[NDArray[Any]], int]
@@ -39,6 +39,8 @@ class Recording:
         self.name = "samples" if isinstance(source, tuple) else name_of(source)
         self.seconds = 0.0
         self.expected_seconds: float | None = None
+        #: Whether a thread of its own decodes.
+        self.overlap = overlapping.get()
         self._warned = False
 
     def __iter__(self) -> Iterator[Floats]:
@@ -85,7 +87,10 @@ class Recording:
                 yield mono.full_scale(samples[start : start + step]), round(float(rate))
 
     def _decoded(self, source: StrPath | IO[bytes]) -> Iterator[Piece]:
-        for block in unbroken(ahead(self._frames(source), depth=8)):
+        # Once glibc has freed one large block it keeps such memory, and each run's need not be paged in afresh.
+        np.empty(24 << 20, np.uint8)
+        frames = self._frames(source)
+        for block in unbroken(ahead(frames, depth=4) if self.overlap else frames):
             with np.errstate(all="ignore"):
                 samples = mono.full_scale(block.samples)
             yield samples, block.rate

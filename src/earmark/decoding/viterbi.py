@@ -16,32 +16,33 @@ from earmark.scores import Scores, posteriors
 
 @kernel
 def _advance(
-    scores: Floats, costs: Floats, now: int, sums: Floats, bases: Floats, starts: Ints, entries: Floats, leaders: Ints
+    sums: Floats, costs: Floats, now: int, bases: Floats, starts: Ints, entries: Floats, leaders: Ints
 ) -> None:
-    """The best path that is in class c, and has been for long enough, scores `bases[c] + sums[c]`.
+    """The best path that is in class c, and has been for long enough, scores `bases[c] + sums[frame, c]`.
 
-    `sums` are running sums of the scores. `entries` is a ring that holds each possible switch until
-    it has lasted the minimum length. `leaders` gets each frame's best class, and where that began.
+    `sums` are running sums of the scores, at each boundary of this block. `entries` is a ring that
+    holds each possible switch until it has lasted the minimum length. `leaders` gets each frame's
+    best class, and where that began.
     """
     shortest, classes = entries.shape
     best, leader = -math.inf, -1
     for c in range(classes):
-        if bases[c] + sums[c] > best:
-            best, leader = bases[c] + sums[c], c
-    for frame in range(scores.shape[0]):
-        time = now + frame
+        if bases[c] + sums[0, c] > best:
+            best, leader = bases[c] + sums[0, c], c
+    for frame in range(costs.shape[0]):
+        time, after = now + frame, frame + 1
         offer, previous = (best - costs[frame] if time else 0.0), leader
-        newest, oldest = time % shortest, (time + 1) % shortest
         best = -math.inf
         for c in range(classes):
-            total, base = sums[c], bases[c]
-            entries[newest, c] = -math.inf if c == previous else offer - total
-            if entries[oldest, c] > base:
-                base = bases[c] = entries[oldest, c]
+            entry, base = (-math.inf if c == previous else offer - sums[frame, c]), bases[c]
+            if shortest > 1:
+                entries[time % shortest, c] = entry
+                entry = entries[(time + 1) % shortest, c]
+            if entry > base:
+                base = bases[c] = entry
                 starts[c] = time + 1 - shortest
-            total = sums[c] = total + scores[frame, c]
-            if base + total > best:
-                best, leader = base + total, c
+            if (total := base + sums[after, c]) > best:
+                best, leader = total, c
         leaders[frame, 0] = leader
         leaders[frame, 1] = starts[leader] if leader >= 0 else 0
 
@@ -78,11 +79,12 @@ class Trellis:
         costs = np.full(scores.frames, float(self.penalty)) * (1 if scores.switch is None else scores.switch)
         leaders = np.empty((scores.frames, 2), np.int64)
         classes = np.ascontiguousarray(scores.classes, np.float64)
-        _advance(classes, costs, self.now, self.sums, self.bases, self.starts, self.entries, leaders)
+        sums = np.cumsum(np.vstack([self.sums, classes]), axis=0)
+        _advance(sums, costs, self.now, self.bases, self.starts, self.entries, leaders)
         masses = np.cumsum(np.vstack([self.masses[-1], posteriors(classes)]), axis=0)[1:]
         self.leaders = np.vstack([self.leaders[-self.memory - 1 :], leaders])
         self.masses = np.vstack([self.masses[-self.memory - 1 :], masses])
-        self.now += scores.frames
+        self.now, self.sums = self.now + scores.frames, sums[-1]
 
         # Follow every surviving path back, the latest boundary first, until they all meet.
         live = {*self.starts.tolist(), *self.leaders[-self.shortest :, 1].tolist()}

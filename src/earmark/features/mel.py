@@ -52,7 +52,7 @@ class MelSpectrum:
             groups.append((bins, bands, np.ascontiguousarray(self.filters[bins, bands])))
         return groups
 
-    def __call__(self, audio: Iterable[Floats], frames_a_block: int = 256) -> Iterator[Floats]:
+    def __call__(self, audio: Iterable[Floats], frames_a_block: int = 512) -> Iterator[Floats]:
         """Blocks of samples in, blocks of [frames x bands] out."""
         overhang = (self.length - self.hop) // 2
         before = overhang + 1  # Pre-emphasis looks one sample back.

@@ -1,5 +1,6 @@
 """The network, as a source of features: what it hears in each 80 ms of audio."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,6 +25,8 @@ EMBEDDING = slice(LEVEL + 1, None)
 
 @lru_cache(maxsize=4)
 def _session(graph: bytes) -> Any:
+    # Unless it is told this before it loads, ONNX Runtime keeps a device id and reports to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
