@@ -1,1 +1,1 @@
-"""Trains the bundled network. See docs/recipe.md."""
+"""Trains the bundled network. See docs/model.md."""

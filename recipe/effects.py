@@ -78,6 +78,18 @@ def hiss(length: int, rng: Rng) -> Floats:
     return unit(shape(rng.standard_normal(length, np.float32), length, equaliser(rng, 3) * slope))
 
 
+def rumble(length: int, rng: Rng) -> Floats:
+    """Air conditioning, traffic, or a handled microphone: low, and seldom steady."""
+    noise = shape(rng.standard_normal(length, np.float32), length, band(20, rng.uniform(50, 250), rng.uniform(1.5, 5)))
+    swell = rng.lognormal(0, rng.uniform(0, 0.8), length // 4000 + 1)
+    return unit(noise * swell.astype(np.float32).repeat(4000)[:length])
+
+
+def presence(samples: Floats) -> np.float32:
+    """The level without the bass, which is nearer to how well a sound is heard."""
+    return np.float32(np.std(samples[6:] - samples[:-6]) + 1e-7)
+
+
 def hum(length: int, rng: Rng) -> Floats:
     """Mains hum, a machine's drone, or a transmitter's whistle."""
     pitch = rng.choice([50, 60, 100, 120, rng.uniform(30, 200), rng.uniform(400, 3900)])

@@ -17,9 +17,10 @@ from earmark.scoring.network import LABELS, BundledScorer
 from recipe.network import AFTER, BEFORE, Network
 from recipe.train import spectra
 
-DECODER = Decoder(penalty=30)
+DECODER = Decoder(penalty=50)
 COMPONENTS = 48
-OFFSETS: dict[str, float] = {}
+#: In nats. The mixes hold far more noise, and far more talk over faint music, than broadcasts do.
+PRIORS = {"speech": 1.0, "laughter": -0.5, "applause": -1.0, "noise": -2.0, "silence": -2.0, "female": -1.0}
 
 
 def fold(network: Network) -> None:
@@ -88,9 +89,9 @@ def export(network: Network, basis: np.ndarray) -> features.Network:
 def main(checkpoint: Path, output: Path) -> None:
     network = Network().eval()
     network.load_state_dict(torch.load(checkpoint, weights_only=True)["average"])
-    offsets = np.array([OFFSETS.get(name, 0) for name in features.OUTPUTS], np.float32)
+    priors = np.array([PRIORS.get(name, 0) for name in (*LABELS, "female")], np.float32)
     basis = principal_components(network, checkpoint.parent / "shards/0.npy")
-    Model(BundledScorer(LABELS, export(network, basis), offsets), DECODER).save(output, overwrite=True)
+    Model(BundledScorer(LABELS, export(network, basis), priors), DECODER).save(output, overwrite=True)
 
 
 if __name__ == "__main__":

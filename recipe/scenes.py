@@ -12,9 +12,9 @@ FRAME = round(HOP * RATE)
 KINDS = {
     "speech": 0.29,
     "speech+music": 0.18,
-    "music": 0.14,
-    "song": 0.15,
-    "singing": 0.025,
+    "music": 0.15,
+    "song": 0.135,
+    "singing": 0.03,
     "noise": 0.09,
     "laughter": 0.035,
     "comedy": 0.045,
@@ -59,7 +59,7 @@ class Programme:
         overlap = int(rng.uniform(0.05, 0.4) * RATE) if chance(0.2) else 80
         start_at, end_at = max(0, start - overlap), min(len(self.samples), end + 80)
         samples = self._sound(kind, start, end, end_at - start_at)
-        if kind != "noise" and chance(0.55 if kind in ("speech", "comedy") else 0.18):
+        if kind != "noise" and chance(0.55 if kind in ("speech", "comedy") else 0.25):
             loudest = -3 if kind == "speech" else -10
             samples = samples + self.sounds.noise(len(samples)) * gain(rng.uniform(-34, loudest))
         if kind in ("speech", "music", "song") and chance(0.025):
@@ -89,7 +89,7 @@ class Programme:
             self._mark(SINGING, start, end, np.nan)
             return sounds.music(length, "song")
         self._mark(SINGING, start, end)
-        if kind == "song" and sounds.chance(0.07):
+        if kind == "song" and sounds.chance(0.03):
             return unit(sounds.rap(length) + sounds.music(length) * gain(rng.uniform(-3, 5)))
         voice = sounds.singing(length)
         return voice if kind == "singing" else unit(voice + sounds.music(length) * gain(rng.uniform(-12, 6)))
@@ -125,7 +125,7 @@ class Programme:
         if sounds.chance(0.2):
             bed = unit(bed + sounds.singing(length) * gain(rng.uniform(-6, 4)))
             self._mark(SINGING, start, end, np.nan)
-        under = gain(rng.triangular(-24, -11, 0))
+        under = gain(rng.triangular(-23, -10, 3))
         whole = (start, end)
         spans = {"voice": whole, "bed": whole}
         if end - start > 4 * RATE and sounds.chance(0.4):  # One of the two starts late or stops early.
@@ -141,7 +141,9 @@ class Programme:
 
         self._mark(MUSIC, *spans["bed"])
         talking = gate(spans["voice"], 0.01)
-        voice = self._speech(*spans["voice"], length) * talking
+        voice = self._speech(*spans["voice"], length)
+        bed *= min(2, effects.presence(voice) / effects.presence(bed))
+        voice *= talking
         if spans["voice"] != whole and sounds.chance(0.7):  # The music comes up when nobody talks.
             return unit(voice + bed * (1 + (under - 1) * gate(spans["voice"], rng.uniform(0.02, 0.3))))
         return unit(voice + bed * under * gate(spans["bed"], rng.uniform(0.01, 0.3)))
@@ -154,6 +156,6 @@ class Programme:
         elif chance(0.35):
             response *= effects.band(rng.uniform(20, 150), rng.uniform(3800, 8000), rng.uniform(3, 40))
         if chance(0.4):
-            samples += effects.hiss(len(samples), rng) * gain(rng.uniform(-55, -25))
+            samples += effects.hiss(len(samples), rng) * gain(rng.uniform(-55, -20))
         samples = unit(effects.shape(samples, len(samples), response)) * gain(rng.uniform(-48, -14))
         self.samples = np.round(samples * 32768) / 32768 if chance(0.7) else samples

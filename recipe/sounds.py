@@ -75,19 +75,24 @@ class Sounds:
         samples = self.played(clip, length, self.speed(0.2 if altered else 0.06), self.room(0.35, (-3, 16)), 0.22)
         if self.chance(0.1):
             samples = unit(effects.shape(samples, length, effects.telephone(self.rng)))
-        if self.chance(0.45):
+        elif self.chance(0.3):  # A mouth close to a studio microphone.
+            bass = 1 + self.rng.uniform(1, 5) / (1 + (effects.CURVE_HZ / self.rng.uniform(90, 250)) ** 3)
+            samples = unit(effects.shape(samples, length, bass))
+        if self.chance(0.3):
+            samples += effects.rumble(length, self.rng) * gain(self.rng.uniform(-38, -12))
+        if self.chance(0.55):
             samples = effects.compress(samples, self.rng)
         if self.chance(0.08):
             samples = effects.distort(samples, self.rng)
         return samples, np.nan if altered else {"female": 1.0, "male": 0.0}.get(clip.detail, np.nan)
 
     def music(self, length: int, kind: str = "music") -> Floats:
-        samples = self.played(self.pick(kind), length, self.speed(0.28), self.room(0.15, (-3, 10)))
+        samples = self.played(self.pick(kind), length, self.speed(0.28), self.room(0.25, (-12, 8)))
         return effects.compress(samples, self.rng) if self.chance(0.3) else samples
 
     def singing(self, length: int) -> Floats:
         clip = self.pick("sung" if self.chance(0.55) else "singing")
-        samples = self.played(clip, length, self.speed(0.22), self.room(0.7, (-3, 12)), 0.2)
+        samples = self.played(clip, length, self.speed(0.22), self.room(0.75, (-10, 12)), 0.2)
         if self.chance(0.15):  # A doubled voice, or a choir.
             for _ in range(self.rng.integers(1, 4)):
                 ratio = self.rng.choice([1.02, 0.8, 0.667, 0.5, 1.25, 1.5])

@@ -22,7 +22,7 @@ BATCH = 24
 REUSE = 5
 OUTPUT_WEIGHTS = torch.tensor([1.0, 1.0, 0.6, 0.8, 0.5, 0.2, 1.5])
 TEACHER_WEIGHT, TEACHER_TEMPERATURE = 70.0, 2.0
-REPORT_EVERY = 1000
+REPORT_EVERY = 500
 
 
 class Muon(torch.optim.Optimizer):

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -63,6 +64,33 @@ def test_damaged_and_foreign_files_are_refused(trained, tmp_path):
         earmark.load_model(tmp_path / "missing")
 
 
+@pytest.mark.parametrize("change", [{"spread": 10**9}, {"bands": 10**8}, {"derivatives": 10**7}], ids=str)
+def test_enormous_features_are_refused_before_they_are_computed(tmp_path, change):
+    model = earmark.load_model(Path(__file__).parent / "saved/gmm.earmark")
+    with pytest.raises(EarmarkError, match="damaged") as caught:
+        earmark.load_model(with_header(model, tmp_path / "m", features=model.scorer.saved()[0] | change))
+    assert "impossible features" in str(caught.value.__cause__)
+
+
+@pytest.mark.parametrize(
+    ("method", "member", "change"),
+    [
+        ("hmm", "chain0.npy", lambda array: array[:, :-1]),
+        ("hmm", "chain0.npy", lambda array: array - np.eye(len(array), k=4)),
+        ("neural", "basis.npy", lambda array: array[:-1]),
+        ("neural", "basis.npy", lambda array: array * np.nan),
+    ],
+)
+def test_arrays_that_only_a_search_would_trip_over_are_refused(tmp_path, method, member, change):
+    def changed(content):
+        np.save(result := io.BytesIO(), change(np.load(io.BytesIO(content))))
+        return result.getvalue()
+
+    model = earmark.load_model(Path(__file__).parent / f"saved/{method}.earmark")
+    with pytest.raises(EarmarkError, match="damaged"):
+        earmark.load_model(rewritten(model, tmp_path / "m", member, changed))
+
+
 def test_a_pickled_array_is_never_loaded(tmp_path):
     class Trap:
         def __reduce__(self):
@@ -71,11 +99,11 @@ def test_a_pickled_array_is_never_loaded(tmp_path):
     pickled = io.BytesIO()
     np.save(pickled, np.array([Trap()]))
     with pytest.raises(EarmarkError, match="damaged"):
-        earmark.load_model(rewritten(earmark.load_model(), tmp_path / "m", "offsets.npy", lambda _: pickled.getvalue()))
+        earmark.load_model(rewritten(earmark.load_model(), tmp_path / "m", "priors.npy", lambda _: pickled.getvalue()))
     assert not (tmp_path / "sprung").exists()
 
 
 def test_a_model_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("earmark.model.MOST_UNPACKED_BYTES", 2 << 20)
     with pytest.raises(EarmarkError, match="unpacks to over 2 MB"):
-        earmark.load_model(rewritten(earmark.load_model(), tmp_path / "m", "offsets.npy", lambda _: bytes(3 << 20)))
+        earmark.load_model(rewritten(earmark.load_model(), tmp_path / "m", "priors.npy", lambda _: bytes(3 << 20)))

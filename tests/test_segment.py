@@ -76,6 +76,16 @@ def test_csv_in_a_pipe_and_the_format_of_an_extension(run, show, tmp_path):
     assert [row["label"] for row in json.loads((tmp_path / "a.json").read_text())] == LABELS
 
 
+def test_an_output_that_ends_in_a_slash_is_a_folder(run, show, tmp_path):
+    assert run("segment", show, "-o", "a/").returncode == run("find", "music", show, "-o", "b/").returncode == 0
+    assert [len(earmark.read_labels(tmp_path / name / "show.csv")) for name in "ab"] == [5, 2]
+
+
+def test_a_search_that_could_read_nothing_writes_nothing(run, tmp_path):
+    result = run("find", "music", "missing.mp3", "-o", "hits.csv")
+    assert result.returncode == 1 and len(result.stderr.splitlines()) == 1 and not (tmp_path / "hits.csv").exists()
+
+
 def test_bad_inputs_get_a_line_each_and_the_rest_are_done(run, show, tmp_path):
     (tmp_path / "empty.wav").touch()
     result = run("segment", "missing.mp3", "show.mp3", "empty.wav", "-f", "audacity", "-o", "out")

@@ -83,7 +83,8 @@ def _between(audio: Iterable[Floats], start: float, kept: list[Floats]) -> Itera
 
 def _score_later_half(path: str, track: int | None, start: float, scorer: Scorer) -> LaterHalf | None:
     overlapping.set(False)
-    warning_sink.set(faults := [])
+    faults: list[str] = []
+    warning_sink.set(faults)
     recording, opening = _From(path, track=track), list[Floats]()
     recording.start = start
     scores = Scores.joined(scorer(_between(recording, 0, opening)))

@@ -15,6 +15,7 @@ from earmark.blocks import RATE
 from earmark.decoding.decoder import Decoder
 from earmark.errors import EarmarkError, UsageError
 from earmark.features.network import Network
+from earmark.features.sketch import Sketcher
 from earmark.files import StrPath, atomic_output
 from earmark.scores import Scores
 from earmark.scoring.gmm import GmmScorer
@@ -115,6 +116,8 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> Model:
         for member in archive.namelist()
         if member.endswith(".npy")
     }
+    if not all((np.abs(array) < np.float64(1e12)).all() for array in arrays.values()):
+        raise ValueError("numbers that no training gives")
     scorer = {kind.method: kind for kind in SCORERS}[header["method"]]
     return Model(scorer.restored(tuple(header["labels"]), header["features"], arrays), Decoder(**header["decoder"]))
 
@@ -124,8 +127,11 @@ def _try_out(model: Model) -> None:
     labels = model.labels
     if not (len(set(labels)) == len(labels) <= MOST_CLASSES and all(isinstance(label, str) for label in labels)):
         raise ValueError("bad labels")
+    noise = [np.random.default_rng(0).normal(0, 0.1, RATE // 4).astype(np.float32)]
     with np.errstate(divide="raise", invalid="raise", over="raise"):
-        scores = Scores.joined(model.scorer([np.random.default_rng(0).normal(0, 0.1, RATE // 4).astype(np.float32)]))
+        scores = Scores.joined(model.scorer(noise))
+        if isinstance(model.scorer, OnNetwork):
+            Sketcher(model.network).of(noise)
     if scores.classes.shape[1] != len(labels) or not np.isfinite(scores.classes).all():
         raise ValueError("bad scores")
 

@@ -16,7 +16,8 @@ COMMANDS = ("segment", "find", "similar", "cut", "view", "train", "tune", "evalu
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for name in COMMANDS:
-    app.command()(getattr(import_module(f"earmark.cli.{name}"), name))
+    command = getattr(import_module(f"earmark.cli.{name}"), name)
+    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
 def show_version(wanted: bool) -> None:

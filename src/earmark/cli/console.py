@@ -2,9 +2,9 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from earmark.text import printable
 
@@ -19,18 +19,21 @@ def say(message: object) -> None:
     print(f"earmark: {printable(str(message))}", file=sys.stderr)
 
 
-@contextmanager
-def failures() -> Iterator[Callable[[Exception], None]]:
-    """Yield an `on_error` that reports each failure. After any, the command ends with exit status 1."""
-    failed = []
+class Failures:
+    """An `on_error` that reports each failure. After any, the block ends the command with exit status 1."""
 
-    def report(error: Exception) -> None:
-        failed.append(True)
+    count = 0
+
+    def __call__(self, error: Exception) -> None:
+        self.count += 1
         say(error)
 
-    yield report
-    if failed:
-        raise SystemExit(1)
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self.count and kind is None:
+            raise SystemExit(1)
 
 
 class Bar:

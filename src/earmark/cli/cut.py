@@ -1,18 +1,20 @@
 """`earmark cut`."""
 
-import csv
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from earmark.audio.cutting import FADE
-from earmark.cli.console import progress_bar, say
+from earmark.cli.console import Failures, progress_bar
 from earmark.cli.options import ModelPath, Overwrite, Tier, Track, Voices
-from earmark.errors import EarmarkError, UsageError
+from earmark.errors import UsageError
 from earmark.files import check_output
 from earmark.text import clock_time
+
+if TYPE_CHECKING:
+    from earmark.editing import Piece
 
 
 def cut(
@@ -57,20 +59,13 @@ def cut(
 ) -> None:
     """Cut the parts of a kind out of a recording, or keep everything else."""
     from earmark import editing
-    from earmark.cli.tables import print_table
     from earmark.labels import read_labels
 
     if tier and not labels:
         raise UsageError("--tier chooses within a label file; give one with --labels")
     if labels and output.is_file():
         check_output(output, overwrite=True, inputs=[labels])
-    failures: list[EarmarkError] = []
-
-    def failed(error: EarmarkError) -> None:
-        say(error)
-        failures.append(error)
-
-    with progress_bar(audio or str(labels)) as progress:
+    with Failures() as on_error, progress_bar(audio or str(labels)) as progress:
         pieces = editing.cut(
             audio,
             read_labels(labels, tier=tier) if labels else None,
@@ -87,18 +82,23 @@ def cut(
             track=track,
             overwrite=overwrite,
             progress=progress,
-            on_error=failed,
+            on_error=on_error,
         )
+        progress.clear()
+        _list(pieces)
+
+
+def _list(pieces: "list[Piece]") -> None:
+    from earmark.cli.tables import print_table
+    from earmark.labels.csv import line
+
     if pieces and sys.stdout.isatty():
         rows = [(str(p.path), clock_time(p.seconds), "copied" if p.copied else "encoded") for p in pieces]
         print_table(("file", "length", "audio"), rows)
     elif pieces:
-        table = csv.writer(sys.stdout, lineterminator="\n")
-        table.writerow(("file", "seconds", "recording", "start", "end", "label"))
-        table.writerows(
-            (piece.path, f"{piece.seconds:.3f}", span.recording, f"{span.start:.3f}", f"{span.end:.3f}", span.label)
-            for piece in pieces
-            for span in piece.spans
+        sys.stdout.write(line(("file", "seconds", "recording", "start", "end", "label")))
+        sys.stdout.writelines(
+            line((str(p.path), round(p.seconds, 3), s.recording, round(s.start, 3), round(s.end, 3), s.label))
+            for p in pieces
+            for s in p.spans
         )
-    if failures:
-        raise Exit(1)

@@ -16,7 +16,7 @@ def find(
     n: options.Count = 10,
     model: options.ModelPath = None,
     format: options.Format = None,
-    output: options.Output = None,
+    output: options.Outputs = None,
     min_duration: Annotated[float, Option(metavar="SECONDS", help="Leave out shorter pieces.")] = 0.0,
     max_duration: Annotated[
         float, Option(metavar="SECONDS", help="Leave out longer pieces.", show_default=False)

@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from earmark.cli import options
-from earmark.cli.console import failures, progress_bar
+from earmark.cli.console import Failures, progress_bar
 
 
 def index(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Recordings, or folders of them.")],
+    paths: Annotated[list[str], Argument(metavar="PATH", help="Recordings, or folders of them.")],
     output: Annotated[Path, Option("--output", "-o", metavar="ARCHIVE.db", help="The index to make or to update.")],
     model: Annotated[
         Path | None, Option("--model", "-m", metavar="MODEL", help="For a new index. Default: the bundled one.")
@@ -23,7 +23,7 @@ def index(
     """Analyse an archive once, so that find and similar answer at once."""
     from earmark.archive import indexing
 
-    with failures() as on_error:
+    with Failures() as on_error:
         with progress_bar("Indexing") as progress:
             done = indexing.index(
                 paths,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from earmark.cli.console import failures, progress_bar, say
+from earmark.cli.console import Failures, progress_bar, say
 from earmark.errors import attempt
 from earmark.files import StrPath, check_output, media_in
 from earmark.timeline import Match, Timeline
@@ -14,23 +14,26 @@ def report_matches(
     audio: list[str],
     other_inputs: list[StrPath | None],
     format: str | None,
-    output: Path | None,
+    out: str | None,
     fps: float | None,
     overwrite: bool,
 ) -> None:
-    """The ranked list goes to one file, or if `output` is a folder to one file a recording."""
-    from earmark.cli.output import choose_format, emit, file_each
+    """The ranked list goes to one file, or if `out` is a folder to one file a recording."""
+    from earmark.cli.output import choose_format, emit, file_each, names_folder
 
     several = len(audio) > 1 or Path(audio[0]).is_dir()
-    is_folder = output is not None and (output.is_dir() or (several and not output.suffix))
+    output = None if out is None else Path(out)
+    is_folder = output is not None and (names_folder(out) or (several and not output.suffix))
     format = choose_format(format or ("csv" if is_folder else None), output)
     inputs = [path for path in other_inputs if path]
     if output and not is_folder:
         inputs += media_in(audio, lambda error: None)
         check_output(output, overwrite=overwrite, inputs=inputs)
-    with failures() as on_error:
+    with Failures() as on_error:
         with progress_bar("Searching") as progress:
             matches = search(progress=progress, on_error=on_error)
+        if on_error.count and not matches:  # An empty list would claim that everything was searched.
+            return None
         if not matches and format != "table":
             say("nothing matches")
         if not is_folder or output is None:

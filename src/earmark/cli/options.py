@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 Audio = Annotated[
-    list[str], Argument(metavar="AUDIO...", help="Audio or video files, folders of them, or - for standard input.")
+    list[str], Argument(metavar="AUDIO", help="Audio or video files, folders of them, or - for standard input.")
 ]
 ModelPath = Annotated[
     Path | None,
@@ -23,6 +23,9 @@ Format = Annotated[
     ),
 ]
 Output = Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="Write here, not to standard output.")]
+Outputs = Annotated[
+    str | None, Option("--output", "-o", metavar="OUT", help="A file to write, or a folder for a file a recording.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist. Inputs are never replaced.")]
 Track = Annotated[
     int | None, Option(min=1, metavar="N", help="The audio track, counted from 1. Default: the one a player picks.")
@@ -39,10 +42,10 @@ PathFilter = Annotated[
     Option("--path", metavar="PATTERN", help="Only recordings whose path holds this text, or fits 2024/*.mp3."),
 ]
 Searched = Annotated[
-    list[str], Argument(metavar="AUDIO...", help="Recordings, folders of them, - for standard input, or an index.")
+    list[str], Argument(metavar="AUDIO", help="Recordings, folders of them, - for standard input, or an index.")
 ]
 Labelled = Annotated[
     list[Path],
-    Argument(metavar="PATH...", help="Recordings with label files of the same name beside them, or folders of clips."),
+    Argument(metavar="PATH", help="Recordings with label files of the same name beside them, or folders of clips."),
 ]
 Objective = Annotated[str, Option(metavar="NAME", help="What the decoder is chosen by: frame-error or boundary-f.")]

@@ -1,5 +1,6 @@
 """Standard output or a file: where a command's timeline goes, and in which format."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ from earmark.files import StrPath, atomic_output
 from earmark.labels import FORMATS, format_for, render, write_labels
 from earmark.timeline import Segment, Timeline
 
-__all__ = ["choose_format", "emit", "file_each", "print_table"]
+__all__ = ["choose_format", "emit", "file_each", "names_folder", "print_table"]
 
 
 def choose_format(format: str | None, output: Path | None, known: Iterable[str] = tuple(FORMATS)) -> str:
@@ -22,6 +23,10 @@ def choose_format(format: str | None, output: Path | None, known: Iterable[str] 
     if name not in known:
         raise UsageError(f"{format or name!r} is not a format of this command; choose from {', '.join(known)}")
     return name
+
+
+def names_folder(output: str | None) -> bool:
+    return output is not None and (output.endswith(("/", os.sep)) or Path(output).is_dir())
 
 
 def file_each(names: dict[str, Path], folder: Path, format: str) -> dict[str, Path]:

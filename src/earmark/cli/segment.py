@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from earmark.cli import options
-from earmark.cli.console import failures, progress_bar
+from earmark.cli.console import Failures, progress_bar
 from earmark.errors import OnError, UsageError, attempt
 from earmark.files import check_output, media_in
 from earmark.timeline import Segment, Timeline
@@ -22,9 +22,7 @@ def segment(
     audio: options.Audio,
     model: options.ModelPath = None,
     format: options.Format = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="OUT", help="A file to write; with several inputs, a folder.")
-    ] = None,
+    out: options.Outputs = None,
     voices: options.Voices = False,
     penalty: Annotated[
         float | None, Option(metavar="NATS", help="Cost of a switch. Higher gives fewer segments.")
@@ -43,13 +41,14 @@ def segment(
 ) -> None:
     """Show what is where in recordings."""
     from earmark.archive.segmenting import segment_many
-    from earmark.cli.output import choose_format, emit, file_each
+    from earmark.cli.output import choose_format, emit, file_each, names_folder
     from earmark.labels import FORMATS
     from earmark.segmenting import configured
 
     chosen = configured(model, voices, penalty, min_duration, window, vote)
     several = len(audio) > 1 or Path(audio[0]).is_dir()
-    folder = output if output and (several or output.is_dir()) else None
+    output = None if out is None else Path(out)
+    folder = output if several or names_folder(out) else None
     if folder and folder.is_file():
         raise UsageError(f"{folder} is a file, but with several inputs -o names a folder")
     format = choose_format(format or ("csv" if folder else "jsonl" if max_delay is not None else None), output)
@@ -61,7 +60,7 @@ def segment(
     if by_line and not several and (max_delay is not None or audio == ["-"] or Path(audio[0]).is_fifo()):
         return _live(audio[0], chosen, format, track, max_delay)
 
-    with failures() as on_error, progress_bar("Segmenting") as progress:
+    with Failures() as on_error, progress_bar("Segmenting") as progress:
         names, inputs = media_in(audio, on_error), [model] if model else []
         targets: Mapping[str, Path | None] = (
             file_each(names, folder, format) if folder else dict.fromkeys(names, output)

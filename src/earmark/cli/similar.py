@@ -20,7 +20,7 @@ def similar(
     path: options.PathFilter = None,
     model: options.ModelPath = None,
     format: options.Format = None,
-    output: options.Output = None,
+    output: options.Outputs = None,
     track: options.Track = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from earmark.cli import options
-from earmark.cli.console import failures, progress_bar
+from earmark.cli.console import Failures, progress_bar
 from earmark.files import check_output
 from earmark.text import printable
 
@@ -42,7 +42,7 @@ def train(
 
     check_output(output, overwrite=overwrite)
     protect_inputs(output, paths)
-    with failures() as on_error:
+    with Failures() as on_error:
         with progress_bar("Training") as progress:
             model = fit.train(
                 paths,

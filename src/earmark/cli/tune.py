@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from earmark.cli import options
-from earmark.cli.console import failures, progress_bar
+from earmark.cli.console import Failures, progress_bar
 from earmark.files import check_output
 from earmark.text import printable
 
@@ -32,7 +32,7 @@ def tune(
     output = output or model.parent / f"{model.stem}.tuned.earmark"
     check_output(output, overwrite=overwrite, inputs=[model])
     protect_inputs(output, paths)
-    with failures() as on_error:
+    with Failures() as on_error:
         with progress_bar("Tuning") as progress:
             tuned = tuning.tune(
                 source,

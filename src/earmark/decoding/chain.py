@@ -74,6 +74,11 @@ class Chain:
 
     transitions: Floats
 
+    def __post_init__(self) -> None:  # It may come from a file, and compiled loops check no bounds.
+        arcs = self.transitions
+        if not (arcs.shape == (len(arcs),) * 2 and 3 <= len(arcs) < 256 and (np.abs(np.triu(arcs)) == arcs).all()):
+            raise ValueError("not a left-to-right transition matrix")
+
     @staticmethod
     def even(states: int, stay: float) -> "Chain":
         """Every forward arc, all equally likely. No path skips all the states."""

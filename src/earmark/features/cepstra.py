@@ -10,7 +10,7 @@ from earmark.blocks import HURRY, RATE, Floats, windows
 from earmark.features.mel import MelSpectrum
 from earmark.scores import log_sum_exp
 
-HOP = 160
+HOP, FFT_SIZE = 160, 512
 #: A derivative is the slope of a line through this many frames on each side.
 SLOPE_REACH = 2
 #: Log energy, after pre-emphasis, from which the cue for silence starts to count: about -70 dB.
@@ -35,9 +35,14 @@ class Cepstra:
 
     hop = HOP / RATE
 
+    def __post_init__(self) -> None:  # These may come from a file.
+        sizes = HOP <= self.length <= FFT_SIZE and 5 <= self.count <= self.bands <= 128
+        if not (sizes and 0 <= self.derivatives <= 4 and 0 <= self.spread <= 1000):
+            raise ValueError(f"impossible features: {self}")
+
     @cached_property
     def spectrum(self) -> MelSpectrum:
-        return MelSpectrum(self.length, HOP, 512, self.bands, hamming=True, preemphasis=0.97)
+        return MelSpectrum(self.length, HOP, FFT_SIZE, self.bands, hamming=True, preemphasis=0.97)
 
     @cached_property
     def _cosines(self) -> Floats:
@@ -56,7 +61,7 @@ class Cepstra:
             yield self._describe(window.padded(reach, reach, repeat_edge=True), window.count) if window.count else HURRY
 
     def _describe(self, mel: Floats, count: int) -> Floats:
-        orders = [mel @ self._cosines]
+        orders: list[Floats] = [mel @ self._cosines]
         orders[0][:, :1] = log_sum_exp(mel, axis=1)
         for _ in range(self.derivatives):
             orders.append(_slope(orders[-1]))
@@ -78,12 +83,14 @@ def _slope(rows: Floats) -> Floats:
 def _running_mean(rows: Floats, width: int) -> Floats:
     sums = np.zeros((len(rows) + 1, rows.shape[1]))
     np.cumsum(rows, axis=0, dtype=np.float64, out=sums[1:])
-    return (sums[width:] - sums[:-width]) / width
+    means: Floats = (sums[width:] - sums[:-width]) / width
+    return means
 
 
 def _log_variance(rows: Floats, width: int) -> Floats:
     variance: Floats = _running_mean(np.square(rows, dtype=np.float64), width) - _running_mean(rows, width) ** 2
-    return np.log(variance.astype(np.float32) + np.float32(0.01))
+    logs: Floats = np.log(variance + 0.01)
+    return logs.astype(np.float32)
 
 
 def _depth(mel: Floats, width: int) -> Floats:
@@ -92,7 +99,8 @@ def _depth(mel: Floats, width: int) -> Floats:
     covered = 1
     while step := min(covered, width - covered):
         lowest, covered = np.minimum(lowest[step:], lowest[:-step]), covered + step
-    return _running_mean(bands, width).astype(np.float32) - lowest
+    depth: Floats = _running_mean(bands, width).astype(np.float32) - lowest
+    return depth
 
 
 KEMP = Cepstra(length=512, bands=40, count=30, energy="none", derivatives=2)

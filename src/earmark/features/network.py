@@ -54,6 +54,8 @@ class Network:
     @classmethod
     def restored(cls, arrays: Any) -> Self:
         before, after = arrays["context"].tolist()
+        if not (before in range(FRAMES_A_BLOCK) and after in range(FRAMES_A_BLOCK)):
+            raise ValueError("impossible context")
         return cls(arrays["graph"].tobytes(), before, after, arrays["basis"])
 
     def __call__(self, audio: Iterable[Floats]) -> Iterator[Floats]:

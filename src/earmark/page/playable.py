@@ -42,15 +42,11 @@ def obstacle(path: Path, track_number: int | None) -> str | None:
 
 def _wav_obstacle(path: Path) -> str | None:
     with path.open("rb") as file:
-
-        def peek(offset: int, size: int) -> bytes:
-            file.seek(offset)
-            return file.read(size)
-
-        if peek(0, 4) != b"RIFF":
+        head = file.read(wav.HEAD_BYTES)
+        if not head.startswith(b"RIFF"):
             return "not every browser plays this kind of WAV"
-        end = wav.declared_end(peek)
-        whole = end and end <= path.stat().st_size and wav.is_trailer(peek(end, wav.TRAILER_BYTES))
+        end = file.seek(wav.declared_end(head) or 0)
+        whole = 0 < end <= path.stat().st_size and wav.is_trailer(file.read(wav.TRAILER_BYTES))
         return None if whole else WRONG_LENGTH
 
 

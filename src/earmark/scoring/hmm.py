@@ -34,8 +34,8 @@ class HmmScorer(GmmScorer):
             np.linalg.solve(np.eye(chain.states) - chain.transitions[1:-1, 1:-1].T, chain.transitions[0, 1:-1])
             for chain in self.chains
         ]
-        shares: Floats = np.concatenate([each / each.sum() for each in visits], dtype=np.float32)
-        return np.log(shares + np.float32(1e-12))
+        shares: Floats = np.log(np.concatenate([each / each.sum() for each in visits]) + 1e-12)
+        return shares.astype(np.float32)
 
     def score(self, features: Floats) -> Scores:
         states = super().score(features).classes

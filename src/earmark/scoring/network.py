@@ -55,17 +55,17 @@ class OnNetwork(Scorer):
 
 @dataclass(frozen=True, eq=False)
 class BundledScorer(OnNetwork):
-    """`offsets` shift the logits of the network's outputs."""
+    """`priors` has a log-prior for each of LABELS, and last one for a female voice against a male."""
 
     method = "bundled"
 
-    offsets: Floats
+    priors: Floats
 
     def with_voices(self) -> Self:
         return replace(self, labels=VOICE_LABELS)
 
     def score(self, features: Floats) -> Scores:
-        logits = features[:, : heard.LEVEL].T + self.offsets[:, None]
+        logits = features[:, : heard.LEVEL].T
         yes, no = _yes(logits), _yes(-logits)
         calm = no[heard.LAUGHTER] + no[heard.APPLAUSE]
         neither = no[heard.SPEECH] + no[heard.MUSIC]
@@ -74,24 +74,26 @@ class BundledScorer(OnNetwork):
             "speech": yes[heard.SPEECH] + no[heard.MUSIC] + calm,
             "music": no[heard.SPEECH] + yes[heard.MUSIC] + calm,
             "speech+music": yes[heard.SPEECH] + yes[heard.MUSIC] + calm,
-            "laughter": yes[heard.LAUGHTER],
+            "laughter": yes[heard.LAUGHTER].copy(),
             "applause": no[heard.LAUGHTER] + yes[heard.APPLAUSE],
             "noise": neither + calm + _yes(-quiet),
             "silence": neither + calm + _yes(quiet),
         }
+        for label, prior in zip(LABELS, self.priors, strict=False):
+            columns[label] += prior
         if self.labels == VOICE_LABELS:
-            lean = VOICE_WEIGHT * logits[heard.FEMALE]
+            lean = VOICE_WEIGHT * (logits[heard.FEMALE] + self.priors[-1])
             for voice, against in (("female", np.minimum(lean, 0)), ("male", np.minimum(-lean, 0))):
                 columns[voice] = columns["speech"] + against
                 columns[f"{voice}+music"] = columns["speech+music"] + against
         return self._scores(np.stack([columns[label] for label in self.labels], axis=1), features)
 
     def saved(self) -> tuple[Settings, Arrays]:
-        return {}, {**self.network.saved(), "offsets": self.offsets}
+        return {}, {**self.network.saved(), "priors": self.priors}
 
     @classmethod
     def restored(cls, labels: tuple[str, ...], settings: Settings, arrays: Arrays) -> Self:
-        return cls(labels, Network.restored(arrays), arrays["offsets"])
+        return cls(labels, Network.restored(arrays), arrays["priors"])
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ BATCH = 128
 STEPS = 400
 RATE, DECAY = 4e-3, 0.1
 #: Noise on the inputs, in standard deviations. It is what lets a handful of examples generalise.
-NOISE = 1.0
+NOISE = 0.5
 #: Loudness says little about a class, so only large differences in it can be learnt.
 LEVEL_SCALE_DB = 15.0
 

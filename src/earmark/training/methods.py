@@ -45,7 +45,7 @@ class Method(ABC):
 
 
 class Neural(Method):
-    hop, piece, usual_decoder = network.HOP, 25, Decoder(penalty=20)
+    hop, piece, usual_decoder = network.HOP, 25, Decoder(penalty=45)
 
     def features(self, audio: Iterable[Floats]) -> Iterator[Floats]:
         return load_model().network(audio)

@@ -1,0 +1,28 @@
+"""What Earmark asks of the machine, and leaves on it."""
+
+import os
+import subprocess
+import sys
+
+import numba
+
+from earmark.kernels import compiled
+
+
+def test_segmenting_leaves_nothing_in_the_home_folder(show, run, tmp_path):
+    """ONNX Runtime would keep a device id and a queue of reports there."""
+    (home := tmp_path / "home").mkdir()
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_")) and name != "CI"}
+    assert run("segment", show, env=kept | {"HOME": str(home)}).returncode == 0
+    assert list(home.iterdir()) == []
+
+
+def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
+    monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", lambda self: os.mkdir("/dev/null/x"))  # noqa: PTH102
+    assert compiled(lambda x: x + 1)(1) == 2
+
+
+def test_the_library_changes_no_thread_settings(show):
+    script = "import os, sys, earmark; earmark.segment(sys.argv[1]); print([n for n in os.environ if 'THREADS' in n])"
+    environment = {name: value for name, value in os.environ.items() if "THREADS" not in name}
+    assert subprocess.check_output([sys.executable, "-c", script, show], env=environment, text=True) == "[]\n"
