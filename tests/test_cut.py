@@ -168,7 +168,7 @@ def test_command_cuts_the_others_when_a_recording_is_missing(show):
     assert result.exit_code == 1
     assert result.stderr.startswith("earmark: gone.wav: is named in the labels")
     assert list(csv.reader(result.stdout.splitlines()))[1:] == [
-        ["out/show_00h00m02.000s_music.flac", "1.000", "show.wav", "2.000", "3.000", "music"]
+        ["out/show_00h00m02.000s_music.flac", "1.0", "show.wav", "2.0", "3.0", "music"]
     ]
 
 

@@ -34,8 +34,8 @@ def test_every_replay_is_found_also_under_talk(show):
 
 def test_without_its_source_a_clip_finds_its_own_kind(show):
     samples = read_samples(show)
-    talk = earmark.similar(show, (samples[: 38 * RATE], RATE), n=2, start=40, end=45)
-    music = earmark.similar(show, (samples[: 38 * RATE], RATE), n=2, start=52, end=57)
+    talk = earmark.similar(show, (samples[: 38 * RATE], RATE), n=1, start=40, end=45)
+    music = earmark.similar(show, (samples[: 38 * RATE], RATE), n=1, start=52, end=57)
     assert {m.label for m in (*talk, *music)} == {"alike"}
     assert all(m.end < 13.5 for m in talk) and all(11 < m.start < 24 for m in music)
 

@@ -24,7 +24,8 @@ warning_sink: ContextVar[list[str] | None] = ContextVar("warning_sink", default=
 
 def warn(message: str) -> None:
     if (sink := warning_sink.get()) is None:
-        warnings.warn(message, EarmarkWarning, stacklevel=2)
+        # It is about a file, so a line of our source would tell the reader nothing.
+        warnings.warn_explicit(message, EarmarkWarning, "earmark", 0, module="earmark")
     else:
         sink.append(message)
 

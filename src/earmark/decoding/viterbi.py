@@ -34,14 +34,15 @@ def _advance(
         offer, previous = (best - costs[frame] if time else 0.0), leader
         best = -math.inf
         for c in range(classes):
-            entry, base = (-math.inf if c == previous else offer - sums[frame, c]), bases[c]
+            entry = -math.inf if c == previous else offer - sums[frame, c]
             if shortest > 1:
                 entries[time % shortest, c] = entry
                 entry = entries[(time + 1) % shortest, c]
-            if entry > base:
-                base = bases[c] = entry
+            if entry > bases[c]:
+                bases[c] = entry
                 starts[c] = time + 1 - shortest
-            if (total := base + sums[after, c]) > best:
+            total = bases[c] + sums[after, c]
+            if total > best:
                 best, leader = total, c
         leaders[frame, 0] = leader
         leaders[frame, 1] = starts[leader] if leader >= 0 else 0
