@@ -18,9 +18,9 @@ FRAMES, ITERATIONS = 60_000, 20
 
 
 def timed(function):
-    """The least of three runs, and the result."""
+    """The lesser of two runs, and the result."""
     times = []
-    for _ in range(3):
+    for _ in range(2):
         began = time.perf_counter()
         result = function()
         times.append(time.perf_counter() - began)

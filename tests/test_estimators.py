@@ -32,6 +32,12 @@ def test_em_and_scoring_equal_scikit_learn():
     np.testing.assert_allclose(ours.log_likelihoods(frames)[:, 0], theirs.score_samples(frames), atol=2e-3)
 
 
+def test_component_odds_equal_numpys_exp():
+    mixture = Mixtures(np.full((1, 2), 0.5), np.array([[[0.0], [1.0]]]), np.ones((1, 2, 1)))
+    frames = np.linspace(-60, 0.5, 3000)[:, None]
+    np.testing.assert_allclose(mixture.odds(moments(frames))[0][0, 1], np.exp(frames[:, 0] - 0.5), rtol=1e-5, atol=1e-6)
+
+
 def test_a_mixture_finds_planted_parameters():
     rng = np.random.default_rng(1)
     fitted = fit_mixture(planted(rng).astype(np.float32), 3, 20, rng)

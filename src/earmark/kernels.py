@@ -12,8 +12,15 @@ import numpy as np
 P = ParamSpec("P")
 R = TypeVar("R")
 
-#: A first argument with this many elements is worth compiling for.
-LARGE = 16_000
+#: One call on this many elements is a sign of heavy work, and so is a promise of this many in all.
+LARGE_CALL, LARGE_JOB = 16_000, 400_000
+_compiling = False
+
+
+def expect(elements: int) -> None:
+    """Tell of coming work that is made of small calls."""
+    global _compiling
+    _compiling = _compiling or elements >= LARGE_JOB
 
 
 @cache
@@ -30,14 +37,13 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """`function` may only index its arrays, by whole numbers, and read their `shape`."""
-    warm = False
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
-        nonlocal warm
-        warm = warm or arguments[0].size >= LARGE
-        chosen: Callable[..., R] = compiled(function) if warm else function
+        if arguments[0].size >= LARGE_CALL:
+            expect(LARGE_JOB)
+        chosen: Callable[..., R] = compiled(function) if _compiling else function
         # Indexing a memoryview is several times as fast as indexing an array.
-        return chosen(*(a.data if isinstance(a, np.ndarray) and not warm else a for a in arguments))
+        return chosen(*(a.data if isinstance(a, np.ndarray) and chosen is function else a for a in arguments))
 
     return run  # type: ignore[return-value]

@@ -1,13 +1,14 @@
 """Velivelli's search: join General + Class + General, take the best candidate, search either side of it."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.blocks import Floats
 from earmark.decoding.chain import Chain
+from earmark.kernels import expect
 from earmark.scores import log_sum_exp
 
 
@@ -38,7 +39,7 @@ def join(general: Chain, wanted: Chain) -> Chain:
 
 
 def search(
-    general: Evidence, wanted: Evidence, gaps: Iterable[tuple[int, int]], shortest: int = 1
+    general: Evidence, wanted: Evidence, gaps: Sequence[tuple[int, int]], shortest: int = 1
 ) -> Iterator[Candidate]:
     """Candidates in the order of acceptance, until no gap of `shortest` frames is left."""
     joined = join(general.chain, wanted.chain)
@@ -55,6 +56,7 @@ def search(
         ratio = joined.log_likelihood(emissions[low:high]) - general.chain.log_likelihood(flank[low:high])
         heapq.heappush(waiting, (-ratio, start + int(low), start + int(high), start, end))
 
+    expect(3 * joined.states * sum(end - start for start, end in gaps))
     for gap in gaps:
         propose(*gap)
     while waiting:

@@ -6,6 +6,7 @@ import numpy as np
 
 from earmark.blocks import Floats
 from earmark.decoding.chain import Chain
+from earmark.kernels import expect
 from earmark.scoring.mixture import Mixtures, moments
 from earmark.training.em import VARIANCE_FLOOR, accumulate, clustered, update
 
@@ -36,6 +37,7 @@ def fit_chain(
     floor: float = VARIANCE_FLOOR,
 ) -> tuple[Chain, Mixtures]:
     """Starts with each sequence cut evenly among the states."""
+    expect(sum(map(len, sequences)) * states * iterations)
     shares = [
         np.concatenate(
             [frames[len(frames) * i // states : -(-len(frames) * (i + 1) // states)] for frames in sequences]

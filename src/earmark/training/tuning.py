@@ -10,6 +10,7 @@ from earmark.audio.recording import Progress, Recording
 from earmark.decoding.decoder import Decoder
 from earmark.errors import EarmarkError, OnError, UsageError, attempt, warn
 from earmark.files import StrPath, path_list
+from earmark.kernels import expect
 from earmark.metrics import Evaluation, compare
 from earmark.model import Model, resolve_model
 from earmark.timeline import Segment, Timeline
@@ -39,7 +40,9 @@ def try_decoders(cases: Sequence[Case], extra: Decoder, tolerance: float = 0.5) 
         )
         return compare(pairs, tolerance)
 
-    return {decoder: tried(decoder) for decoder in dict.fromkeys([extra, *(d for t in TABLES.values() for d in t)])}
+    decoders = dict.fromkeys([extra, *(decoder for table in TABLES.values() for decoder in table)])
+    expect(sum(found.scores.classes.size for _, found in cases) * sum(not d.window for d in decoders) // 2)
+    return {decoder: tried(decoder) for decoder in decoders}
 
 
 def check_objective(objective: str) -> None:
