@@ -76,6 +76,12 @@ def test_csv_in_a_pipe_and_the_format_of_an_extension(run, show, tmp_path):
     assert [row["label"] for row in json.loads((tmp_path / "a.json").read_text())] == LABELS
 
 
+def test_a_pipe_may_stand_among_files(run, show):
+    with media.piped(show.read_bytes()) as pipe:
+        result = run("segment", f"/dev/fd/{pipe.fileno()}", show, pass_fds=[pipe.fileno()])
+    assert [row["label"] for row in csv.DictReader(result.stdout.splitlines())] == LABELS * 2
+
+
 def test_an_output_that_ends_in_a_slash_is_a_folder(run, show, tmp_path):
     assert run("segment", show, "-o", "a/").returncode == run("find", "music", show, "-o", "b/").returncode == 0
     assert [len(earmark.read_labels(tmp_path / name / "show.csv")) for name in "ab"] == [5, 2]

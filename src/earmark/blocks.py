@@ -1,5 +1,6 @@
 """Regrouping a stream of arrays, so that no step's result depends on how its input was cut up."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
@@ -72,3 +73,10 @@ def whole_multiples(blocks: Iterable[Floats], unit: int) -> Iterator[Floats]:
         rest = block[whole:] if whole < len(block) else None
     if rest is not None:
         yield rest
+
+
+def product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`, in parts too small to wake BLAS's threads, which would then spin on the decoder's core."""
+    size = math.gcd(len(rows), 1 << max(0, 18 - matrix.size.bit_length()))
+    parts: Floats = rows.reshape(-1, size, rows.shape[1]) @ matrix
+    return parts.reshape(len(rows), -1)

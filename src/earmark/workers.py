@@ -23,9 +23,27 @@ def processes(count: int) -> Iterator[Executor]:
     environment = {"OPENBLAS_NUM_THREADS": "1"}
     executor = loky.ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=environment)
     try:
+        with _deaf_to_ctrl_c():
+            executor.submit(int)  # The first task starts the workers.
         yield executor
     finally:
         executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Processes that are started meanwhile stay so, even before they run any code of ours."""
+    if os.name != "posix":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # Starting it later would unblock the signal.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(parent: int) -> None:

@@ -55,7 +55,7 @@ def run(
         return
     if scheduler is not None:
         yield from _pooled(work, items, partial(_cluster, scheduler))
-    elif isolate or (jobs != 1 and len(items) > 1 and "-" not in items):
+    elif isolate or (jobs != 1 and len(items) > 1):
         yield from _pooled(work, items, partial(_processes, jobs, len(items)))
     else:
         yield from ((item, _outcome(work, item, overlap=jobs != 1)) for item in items)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark.archive import batches
+from earmark.audio.container import STDIN
 from earmark.audio.recording import Progress, Recording
-from earmark.errors import OnError
+from earmark.errors import OnError, UsageError
 from earmark.files import StrPath, media_in
 from earmark.model import Model
 from earmark.segmenting import configured, timeline_of
@@ -30,6 +31,10 @@ def each_recording(
 
     `progress` counts the seconds of a single recording, and the files among several.
     """
+    if any(name == STDIN or Path(name).is_fifo() for name in names):  # Only this process holds those open.
+        if scheduler:
+            raise UsageError("a cluster cannot read a pipe; save it as a file that the workers can reach")
+        jobs = 1 if len(names) > 1 else jobs
     alone = len(names) == 1 and scheduler is None
     task = partial(_opened, work, Path.cwd() if scheduler else None, track, progress if alone else None)
     outcomes = batches.in_order(batches.run(task, names, jobs=jobs, scheduler=scheduler), names)

@@ -38,7 +38,14 @@ def earmark(
 def main() -> None:
     # Earmark fills the cores itself, and idle BLAS threads would spin on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up as for Ctrl-C.
+    interrupts = []
+
+    def interrupt(number: int, _: object) -> None:
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
     warnings.simplefilter("always", EarmarkWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -51,3 +58,6 @@ def main() -> None:
     except OSError as error:
         say(f"{error.filename or 'standard output'}: {error.strerror or error}")
         sys.exit(1)
+    finally:
+        if interrupts:  # A library may have turned it into another error, as when it was being imported.
+            sys.exit(128 + interrupts[0])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from earmark.blocks import HURRY, RATE, Floats, windows
+from earmark.blocks import HURRY, RATE, Floats, product, windows
 
 #: Power is never taken as lower than this, which lies just under the noise of 16-bit audio.
 POWER_FLOOR = 1e-11
@@ -70,7 +70,7 @@ class MelSpectrum:
         power *= power
         mel = np.empty((len(frames), self.bands), np.float32)
         for bins, bands, filters in self._groups:
-            mel[:, bands] = power[:, bins] @ filters
+            mel[:, bands] = product(power[:, bins], filters)
         mel *= self.fft_size**2
         mel += POWER_FLOOR
         return np.log(mel, out=mel)

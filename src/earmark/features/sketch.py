@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.blocks import Floats, windows
+from earmark.blocks import Floats, product, windows
 from earmark.features.mel import NETWORK_SPECTRUM
 from earmark.features.network import EMBEDDING, STRIDE, Network
 
@@ -45,7 +45,7 @@ def compact(features: Floats, network: Network) -> Floats:
     """The mean of each POOL frames' embeddings, as a unit vector of principal components."""
     starts = np.arange(0, len(features), POOL)
     means = np.add.reduceat(features[:, EMBEDDING], starts) / np.diff([*starts, len(features)])[:, None]
-    components = means @ network.basis[1:] + network.basis[0]
+    components = product(means, network.basis[1:].astype(np.float64)) + network.basis[0]
     units: Floats = components / (np.linalg.norm(components, axis=1, keepdims=True) + 1e-9)
     return units
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from earmark.blocks import Floats
+from earmark.blocks import Floats, product
 from earmark.features import network as heard
 from earmark.features.network import Network
 from earmark.scores import Scores
@@ -108,8 +108,8 @@ class HeadScorer(OnNetwork):
     output_bias: Floats
 
     def score(self, features: Floats) -> Scores:
-        logits = np.maximum(features @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
-        return self._scores(logits, features)
+        logits = product(np.maximum(product(features, self.hidden) + self.hidden_bias, 0), self.output)
+        return self._scores(logits + self.output_bias, features)
 
     def saved(self) -> tuple[Settings, Arrays]:
         return {}, self.network.saved() | {name: getattr(self, name) for name in HEAD_ARRAYS}
