@@ -57,7 +57,7 @@ def test_a_candidate_and_its_ratio_equal_brute_force(seed, frames):
     inside = np.flatnonzero(np.isin(paths[worth.argmax()], [3, 4]))
     ratio = logsumexp(every_path(join(GENERAL, MUSIC), emissions[inside])[1])
     ratio -= logsumexp(every_path(GENERAL, general[inside])[1])
-    first = next(search(Evidence(GENERAL, general), Evidence(MUSIC, music), [(0, frames)]))
+    first = next(search(Evidence(GENERAL, general), Evidence(MUSIC, music), frames))
     assert first == (inside[0], inside[-1] + 1, pytest.approx(ratio, abs=1e-4))
 
 
@@ -65,7 +65,7 @@ def test_the_search_takes_the_best_piece_and_then_looks_either_side():
     classes = np.tile([0.0, -30], (600, 1))
     for start, end in ((0, 60), (200, 350), (500, 600)):
         classes[start:end] = [-30, 0]
-    found = list(islice(search(*single_states(classes, 1, 0.1), [(0, 600)]), 4))
+    found = list(islice(search(*single_states(classes, 1, 0.1), 600), 4))
     assert [c[:2] for c in found[:3]] == [(200, 350), (500, 600), (0, 60)]
     assert found[2].ratio > 0 > found[3].ratio
 

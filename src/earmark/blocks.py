@@ -1,13 +1,14 @@
 """Regrouping a stream of arrays, so that no step's result depends on how its input was cut up."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 
@@ -80,3 +81,9 @@ def product(rows: Floats, matrix: Floats) -> Floats:
     size = math.gcd(len(rows), 1 << max(0, 18 - matrix.size.bit_length()))
     parts: Floats = rows.reshape(-1, size, rows.shape[1]) @ matrix
     return parts.reshape(len(rows), -1)
+
+
+def tapped(items: Iterable[T], listen: Callable[[T], object]) -> Iterator[T]:
+    for item in items:
+        listen(item)
+        yield item

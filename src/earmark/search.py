@@ -21,8 +21,10 @@ from earmark.blocks import RATE, Floats
 from earmark.errors import EarmarkError, OnError, UsageError, attempt
 from earmark.features.sketch import Sketch, Sketcher
 from earmark.files import StrPath, media_in
+from earmark.halves import scores_of
 from earmark.likeness import LONGEST_CLIP, SHORTEST_CLIP, Query
 from earmark.model import Model, resolve_model
+from earmark.pieces import best_first, segments_and_pieces
 from earmark.timeline import Match, Timeline, ranked
 
 #: One source of any kind, or paths: recordings, folders of them, and indexes.
@@ -105,8 +107,9 @@ def find(
 
 
 def _pieces(model: Model, label: str, force: bool, wanted: Wanted, recording: Recording) -> list[Match]:
-    analysis = analyse(recording, model)
-    return wanted.first(analysis.forced(label) if force else analysis.pieces(label))
+    if force:
+        return wanted.first(analyse(recording, model).forced(label))
+    return wanted.first(best_first(segments_and_pieces(scores_of(recording, model.scorer), model, recording, [label])))
 
 
 def similar(

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from earmark.analysis import to_segment
 from earmark.audio.recording import Progress, Recording, Source
 from earmark.blocks import HURRY, Floats
 from earmark.decoding.span import Span
@@ -14,6 +13,7 @@ from earmark.errors import UsageError
 from earmark.files import StrPath
 from earmark.halves import scores_of
 from earmark.model import Model, resolve_model
+from earmark.pieces import to_segment
 from earmark.scores import Scores
 from earmark.threads import ahead
 from earmark.timeline import Segment, Timeline
@@ -60,7 +60,7 @@ def segment(
 
 def timeline_of(recording: Recording, model: Model) -> Timeline[Segment]:
     spans = model.decoder(scores_of(recording, model.scorer), model.scorer.hop)
-    return Timeline(to_segment(span, model, recording.name, recording.seconds) for span in spans)
+    return Timeline(to_segment(span, model, recording) for span in spans)
 
 
 def stream(
@@ -91,7 +91,7 @@ def stream(
         raise UsageError("on_change is called only under a max_delay; give one")
     else:
         spans = model.decoder(model.scorer(audio), model.scorer.hop)
-    return (to_segment(span, model, recording.name, recording.seconds) for span in spans)
+    return (to_segment(span, model, recording) for span in spans)
 
 
 def _hasty(

@@ -1,16 +1,19 @@
 """What a worker makes of one recording for the index."""
 
+import heapq
 import io
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import tee
 
-from earmark.analysis import Analysis, analyse
 from earmark.archive.database import Entry
 from earmark.audio.recording import Recording
 from earmark.features.sketch import Sketcher
 from earmark.model import Model, load_model, read_model
-from earmark.scores import Scores
+from earmark.pieces import segments_and_pieces
 from earmark.scoring.network import BundledScorer, OnNetwork
+from earmark.timeline import Match, Segment
 
 
 @lru_cache(maxsize=2)
@@ -34,21 +37,24 @@ def make_entry(path: str, track: int | None, models: tuple[bytes, bytes], index_
     model, listener = (stored_model(content, index_name) for content in models)
     recording, sketcher = Recording(path, track=track), Sketcher(listener.network)
     if isinstance(model.scorer, OnNetwork):  # One pass of the network serves the timelines and the sketch.
-        blocks: dict[Model, list[Scores]] = {variant: [] for variant in variants(model)}
-        for features in sketcher.features(recording):
-            for variant, scores in blocks.items():
-                scores.append(variant.scorer.score(features))
-        analyses = (Analysis(v, Scores.joined(blocks.pop(v)), path, recording.seconds) for v in list(blocks))
+        features = sketcher.features(recording)
     else:
         sketcher.of(recording)
-        analyses = (analyse(recording, variant) for variant in [model])
+        features = model.scorer.features(recording)
+    each = variants(model)
+    streams = tee(([variant.scorer.score(block) for variant in each] for block in features if len(block)), len(each))
 
+    def decoded(voiced: int) -> Iterator[tuple[Segment, int]]:
+        labels = set(each[voiced].labels) - set(model.labels if voiced else ())
+        segments = segments_and_pieces((scores[voiced] for scores in streams[voiced]), each[voiced], recording, labels)
+        return ((segment, voiced) for segment in segments)
+
+    # Merging by time keeps the two decoders in step, so that few scores wait for the slower.
+    found = list(heapq.merge(*map(decoded, range(len(each))), key=lambda row: row[0].end))
     prints, embeddings = sketcher.sketch
-    entry = Entry(round(recording.seconds, 6), [], [], (embeddings.shape[1], prints.tobytes(), embeddings.tobytes()))
-    for analysis in analyses:
-        voiced = analysis.model is not model
-        entry.segments.extend((voiced, s.start, s.end, s.label, s.confidence) for s in analysis.timeline())
-        for label in analysis.model.labels:
-            if not voiced or label not in model.labels:
-                entry.candidates.extend((label, m.start, m.end, m.confidence, m.score) for m in analysis.pieces(label))
-    return entry
+    return Entry(
+        round(recording.seconds, 6),
+        [(bool(voiced), s.start, s.end, s.label, s.confidence) for s, voiced in found],
+        [(s.label, s.start, s.end, s.confidence, s.score) for s, _ in found if isinstance(s, Match)],
+        (embeddings.shape[1], prints.tobytes(), embeddings.tobytes()),
+    )

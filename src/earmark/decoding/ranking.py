@@ -1,14 +1,13 @@
 """Velivelli's search: join General + Class + General, take the best candidate, search either side of it."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from earmark.blocks import Floats
 from earmark.decoding.chain import Chain
-from earmark.kernels import expect
 from earmark.scores import log_sum_exp
 
 
@@ -38,9 +37,7 @@ def join(general: Chain, wanted: Chain) -> Chain:
     return general.optional().then(wanted).then(general.optional())
 
 
-def search(
-    general: Evidence, wanted: Evidence, gaps: Sequence[tuple[int, int]], shortest: int = 1
-) -> Iterator[Candidate]:
+def search(general: Evidence, wanted: Evidence, frames: int, shortest: int = 1) -> Iterator[Candidate]:
     """Candidates in the order of acceptance, until no gap of `shortest` frames is left."""
     joined = join(general.chain, wanted.chain)
     first_state = general.chain.states
@@ -56,9 +53,7 @@ def search(
         ratio = joined.log_likelihood(emissions[low:high]) - general.chain.log_likelihood(flank[low:high])
         heapq.heappush(waiting, (-ratio, start + int(low), start + int(high), start, end))
 
-    expect(3 * joined.states * sum(end - start for start, end in gaps))
-    for gap in gaps:
-        propose(*gap)
+    propose(0, frames)
     while waiting:
         negated, start, end, gap_start, gap_end = heapq.heappop(waiting)
         yield Candidate(start, end, -negated)
