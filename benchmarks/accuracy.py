@@ -89,6 +89,11 @@ def main(sets, corpus, work, model):
     def rows():
         yield "`radio`", *figures(radio)
         yield "`quick`", *figures(quick)
+        as_ours = {"talk": "speech", "singing": "music", "instrumental": "music"}
+        yield (
+            "`singing`, as talk or music",
+            *figures(relabelled(run("singing"), lambda label: as_ours.get(label, label))),
+        )
         for name, channel in CHANNELS.items():
             yield (
                 f"`radio`, {name}",
