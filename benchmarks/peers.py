@@ -3,7 +3,6 @@
 With no model it runs FireRedVAD's event detector. FFmpeg decodes alongside, through a pipe.
 """
 
-import os
 import subprocess
 import sys
 
@@ -22,7 +21,7 @@ def samples(path, count):
 def yamnet(path, model):
     from ai_edge_litert.interpreter import Interpreter
 
-    interpreter = Interpreter(model, num_threads=int(os.environ.get("YAMNET_THREADS", 1)))
+    interpreter = Interpreter(model, num_threads=1)
     interpreter.allocate_tensors()
     source, result = interpreter.get_input_details()[0]["index"], interpreter.get_output_details()[0]["index"]
     patch = np.zeros(PATCH, np.float32)

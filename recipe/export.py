@@ -17,10 +17,10 @@ from earmark.scoring.network import LABELS, BundledScorer
 from recipe.network import AFTER, BEFORE, Network
 from recipe.train import spectra
 
-DECODER = Decoder(penalty=50)
+DECODER = Decoder(penalty=80)
 COMPONENTS = 48
-#: In nats. The mixes hold far more noise, and far more talk over faint music, than broadcasts do.
-PRIORS = {"speech": 1.0, "laughter": -0.5, "applause": -1.0, "noise": -2.0, "silence": -2.0, "female": -1.0}
+#: In nats. The mixes hold more noise, less laughter under talk, and fewer raised male voices than broadcasts do.
+PRIORS = {"laughter": 1.0, "applause": -0.5, "noise": -1.0, "silence": -1.0, "female": -1.5}
 
 
 def fold(network: Network) -> None:

@@ -75,7 +75,7 @@ class Programme:
             return sounds.noise(length)
         if kind in ("laughter", "applause"):
             self._mark(LAUGHTER if kind == "laughter" else APPLAUSE, start, end)
-            return sounds.laughter(length) if kind == "laughter" else sounds.applause(length)
+            return sounds.laughter(length) if kind == "laughter" else sounds.ovation(length)
         if kind == "speech":
             return self._speech(start, end, length)
         if kind == "comedy":
@@ -89,8 +89,8 @@ class Programme:
             self._mark(SINGING, start, end, np.nan)
             return sounds.music(length, "song")
         self._mark(SINGING, start, end)
-        if kind == "song" and sounds.chance(0.03):
-            return unit(sounds.rap(length) + sounds.music(length) * gain(rng.uniform(-3, 5)))
+        if kind == "song" and sounds.chance(0.15):
+            return unit(sounds.rap(length) + sounds.music(length) * gain(rng.uniform(-5, 5)))
         voice = sounds.singing(length)
         return voice if kind == "singing" else unit(voice + sounds.music(length) * gain(rng.uniform(-12, 6)))
 
@@ -125,7 +125,7 @@ class Programme:
         if sounds.chance(0.2):
             bed = unit(bed + sounds.singing(length) * gain(rng.uniform(-6, 4)))
             self._mark(SINGING, start, end, np.nan)
-        under = gain(rng.triangular(-23, -10, 3))
+        under = gain(rng.triangular(-23, -11, 0))
         whole = (start, end)
         spans = {"voice": whole, "bed": whole}
         if end - start > 4 * RATE and sounds.chance(0.4):  # One of the two starts late or stops early.

@@ -134,6 +134,15 @@ class Sounds:
             return self.crowd(["applause"], length, self.rng.integers(2, 6))
         return self.played(self.pick("applause"), length, self.speed(0.25), self.room(0.4, (-6, 10)))
 
+    def ovation(self, length: int) -> Floats:
+        """Applause, often with voices in it."""
+        samples = self.applause(length)
+        if self.chance(0.4):
+            samples += self.crowd(["raised", "laughed"], length, self.rng.integers(3, 10)) * gain(
+                self.rng.uniform(-15, 0)
+            )
+        return unit(samples)
+
     def noise(self, length: int) -> Floats:
         draw = self.rng.random()
         if draw < 0.08:

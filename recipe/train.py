@@ -131,7 +131,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("yamnet", type=Path)
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=18_000)
     parser.add_argument("--name", default="network")
     parser.add_argument("--threads", type=int, default=1)
     main(**vars(parser.parse_args()))

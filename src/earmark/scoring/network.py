@@ -18,8 +18,6 @@ VOICE_LABELS = ("female", "male", "music", "female+music", "male+music", *LABELS
 SILENCE_DB = -55.0
 #: The cheapest switch, as a share of the penalty.
 CHEAPEST_SWITCH = 0.15
-#: One frame's voice counts for less than its class: a speaker's pitch wanders.
-VOICE_WEIGHT = 0.5
 #: No frame speaks against a class by more nats than this, however sure the network is.
 STRONGEST_EVIDENCE = 6.0
 
@@ -82,7 +80,7 @@ class BundledScorer(OnNetwork):
         for label, prior in zip(LABELS, self.priors, strict=False):
             columns[label] += prior
         if self.labels == VOICE_LABELS:
-            lean = VOICE_WEIGHT * (logits[heard.FEMALE] + self.priors[-1])
+            lean = logits[heard.FEMALE] + self.priors[-1]
             for voice, against in (("female", np.minimum(lean, 0)), ("male", np.minimum(-lean, 0))):
                 columns[voice] = columns["speech"] + against
                 columns[f"{voice}+music"] = columns["speech+music"] + against
