@@ -17,10 +17,18 @@ from earmark.scoring.network import LABELS, BundledScorer
 from recipe.network import AFTER, BEFORE, Network
 from recipe.train import spectra
 
-DECODER = Decoder(penalty=80)
+DECODER = Decoder(penalty=120)
 COMPONENTS = 48
-#: In nats. The mixes hold more noise, less laughter under talk, and fewer raised male voices than broadcasts do.
-PRIORS = {"laughter": 1.0, "applause": -0.5, "noise": -1.0, "silence": -1.0, "female": -1.5}
+#: In nats, against speech and a male voice. The mixes hold more noise, and less real music, than broadcasts do.
+PRIORS = {
+    "music": 0.7,
+    "speech+music": 0.3,
+    "laughter": 0.5,
+    "applause": -1.0,
+    "noise": -1.3,
+    "silence": -1.3,
+    "female": -2.0,
+}
 
 
 def fold(network: Network) -> None:
