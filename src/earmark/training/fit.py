@@ -21,8 +21,8 @@ from earmark.training.tuning import best_decoder, check_objective, try_decoders
 
 #: A class with fewer seconds than this is warned of.
 ENOUGH_FOR_A_HEAD, ENOUGH_FOR_MIXTURES = 5.0, 30.0
-#: Held-out audio is short, so decoders this many points apart count as equal.
-SLACK = 1.0
+#: Held-out audio is short, so decoders count as equal within this many points, or this share of the least error.
+SLACK_POINTS, SLACK_SHARE = 1.0, 0.2
 #: The share of the progress bar that reading the audio takes.
 READING = 0.8
 
@@ -70,7 +70,8 @@ def train(
             for frames, truth in sample.trials()
         ]
         trials = try_decoders(cases, decoder)
-        decoder = best_decoder(trials, objective, decoder, SLACK)
+        slack = max(SLACK_POINTS, SLACK_SHARE * min(result.frame_error for result in trials.values()))
+        decoder = best_decoder(trials, objective, decoder, slack)
     advance((1 + READING) / 2, 1)
     return Model(how.fit(labels, partial(sample.of, with_held=True), rng), decoder, Report(seconds, tried_on, trials))
 

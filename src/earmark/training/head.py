@@ -12,7 +12,7 @@ from earmark.training.lda import standardiser
 HIDDEN = 96
 BATCH = 128
 STEPS = 400
-RATE, DECAY = 4e-3, 0.1
+RATE, DECAY = 4e-3, 3.0
 #: Noise on the inputs, in standard deviations. It is what lets a handful of examples generalise.
 NOISE = 0.5
 #: Loudness says little about a class, so only large differences in it can be learnt.
