@@ -55,14 +55,15 @@ def decoding(path):
 
 
 def recording(work, seconds, suffix="mp3"):
-    """The example, repeated for so many seconds. Long lossy files repeat packets, to spare the encoding."""
+    """The example, repeated for so many seconds. Long MP3 and AAC files repeat packets, to spare the encoding."""
     path = work / f"{seconds}s.{suffix}"
     if not path.exists():
         work.mkdir(parents=True, exist_ok=True)
         if seconds <= 60:
             ffmpeg("-i", EXAMPLE, *ENCODINGS[suffix], "-af", WIDEN, "-t", seconds, path)
         else:
-            codec = [] if suffix == "flac" else ["-c", "copy"]
+            # Repeated Opus packets would have a fault in their timestamps at each join.
+            codec = {"flac": [], "opus": ["-b:a", "96k", "-compression_level", 0]}.get(suffix, ["-c", "copy"])
             ffmpeg("-stream_loop", -1, "-i", recording(work, 60, suffix), *codec, "-t", seconds, "-rf64", "auto", path)
     return path
 

@@ -133,6 +133,7 @@ def _in_halves(recording: Recording, path: str, middle: float, scorer: Scorer) -
                     break
             half = later.result() if remaining <= 0 and later.exception() is None else None
             if half is None or not _agree(np.concatenate(opening), half.opening):
+                recording.overlap = True
                 yield from blocks
                 return
         recording.seconds = half.seconds

@@ -25,6 +25,7 @@ Source = StrPath | IO[bytes] | tuple[NDArray[Any] | Iterable[NDArray[Any]], int]
 #: Called now and then with the work done so far, and the total if that is known.
 Progress = Callable[[float, float | None], None]
 Piece = tuple[Floats, int]
+Placed = tuple[float, av.AudioFrame]
 
 
 class Recording:
@@ -39,7 +40,7 @@ class Recording:
         self.name = "samples" if isinstance(source, tuple) else name_of(source)
         self.seconds = 0.0
         self.expected_seconds: float | None = None
-        #: Whether a thread of its own decodes.
+        #: Whether a thread of its own decodes. It may be turned on midway.
         self.overlap = overlapping.get()
         self._warned = False
 
@@ -88,14 +89,19 @@ class Recording:
 
     def _decoded(self, source: StrPath | IO[bytes]) -> Iterator[Piece]:
         # Once glibc has freed one large block it keeps such memory, and each run's need not be paged in afresh.
-        np.empty(24 << 20, np.uint8)
-        frames = self._frames(source)
-        for block in unbroken(ahead(frames, depth=4) if self.overlap else frames):
+        np.empty(12 << 20, np.uint8)
+        for block in unbroken(self._overlapped(self._frames(source))):
             with np.errstate(all="ignore"):
                 samples = mono.full_scale(block.samples)
             yield samples, block.rate
 
-    def _frames(self, source: StrPath | IO[bytes]) -> Iterator[tuple[float, av.AudioFrame]]:
+    def _overlapped(self, frames: Iterator[Placed]) -> Iterator[Placed]:
+        while not self.overlap and (frame := next(frames, None)):
+            yield frame
+        if self.overlap:
+            yield from ahead(frames, depth=4)
+
+    def _frames(self, source: StrPath | IO[bytes]) -> Iterator[Placed]:
         with open_track(source, self.track, self.name) as track:
             self.expected_seconds = track.expected_seconds
             yield from place(decode(track, self.block_seconds), lambda fault: warn(f"{self.name}: {fault}"))

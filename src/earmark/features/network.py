@@ -15,7 +15,7 @@ from earmark.scores import log_sum_exp
 #: Spectrum frames to one frame of the network.
 STRIDE = 4
 HOP = STRIDE * NETWORK_SPECTRUM.hop / RATE
-FRAMES_A_BLOCK = 1280
+FRAMES_A_BLOCK = 768
 
 #: A feature row holds the logit of each of these, then the level in dB, then the embedding.
 OUTPUTS = ("speech", "music", "female", "laughter", "applause", "singing", "change")
