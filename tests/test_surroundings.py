@@ -1,11 +1,15 @@
 """What Earmark asks of the machine, and leaves on it."""
 
+import gc
 import os
 import subprocess
 import sys
 
+import av.filter
 import numba
+import numpy as np
 
+from earmark.audio.recording import read_samples
 from earmark.kernels import compiled
 
 
@@ -20,6 +24,13 @@ def test_segmenting_leaves_nothing_in_the_home_folder(show, run, tmp_path):
 def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
     monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", lambda self: os.mkdir("/dev/null/x"))  # noqa: PTH102
     assert compiled(lambda x: x + 1)(1) == 2
+
+
+def test_resamplers_do_not_pile_up_over_a_batch():
+    gc.collect()
+    for _ in range(10):
+        read_samples((np.zeros(5000), 44100))
+    assert sum(type(thing) is av.filter.Graph for thing in gc.get_objects()) < 3
 
 
 def test_the_library_changes_no_thread_settings(show):

@@ -72,6 +72,13 @@ def test_marking_one_class_trains_other_too(tmp_path, unseen):
         earmark.train(tmp_path, unlabelled="ignore")
 
 
+def test_a_loose_end_after_the_labels_makes_no_class(tmp_path):
+    samples, segments = programme(0)
+    path = write_wav(tmp_path / "a.wav", np.concatenate([samples, samples[:32000]]))
+    earmark.write_labels(segments, path.with_suffix(".txt"))
+    assert earmark.train(path).labels == CLASSES
+
+
 def test_the_shorter_of_two_overlapping_labels_wins_and_small_gaps_train_nothing(tmp_path):
     write_wav(tmp_path / "a.wav", np.zeros(10))
     (tmp_path / "a.txt").write_text("2\t4\tjingle\n0\t10\tshow\n10.2\t12\tnews\n15\t16\tnews\n")

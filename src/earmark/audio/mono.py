@@ -1,5 +1,6 @@
 """From any rate and channels to the mono that analysis hears."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -58,5 +59,8 @@ def resample(blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
         for out in resampler.resample(frame):
             given = True
             yield out.to_ndarray()[0]
+    # PyAV's resampler is a reference cycle that holds megabytes, which would pile up over a batch.
+    del resampler
+    gc.collect(1)
     if not given:  # Less than the filter's length came in, but even that is a recording.
         yield np.zeros(1, np.float32)

@@ -21,6 +21,8 @@ from earmark.training.tuning import best_decoder, check_objective, try_decoders
 
 #: A class with fewer seconds than this is warned of.
 ENOUGH_FOR_A_HEAD, ENOUGH_FOR_MIXTURES = 5.0, 30.0
+#: Less unlabelled time than this is a loose end, and makes no class.
+STRAY_SECONDS = 2.0
 #: Held-out audio is short, so decoders count as equal within this many points, or this share of the least error.
 SLACK_POINTS, SLACK_SHARE = 1.0, 0.2
 #: The share of the progress bar that reading the audio takes.
@@ -58,6 +60,8 @@ def train(
 
     advance = progress or (lambda done, total: None)
     sample, tried_on = _gather(examples, how, rng, track, advance, on_error)
+    if sample.frames[OTHER] * how.hop < STRAY_SECONDS:
+        del sample.frames[OTHER]
     labels = tuple(sorted(sample.frames))
     seconds = {label: sample.frames[label] * how.hop for label in labels}
     _check_classes(sample.labels, seconds, ENOUGH_FOR_A_HEAD if isinstance(how, Neural) else ENOUGH_FOR_MIXTURES, where)
@@ -118,5 +122,5 @@ def _check_classes(named: list[str], seconds: dict[str, float], enough: float, w
     for label in named:
         if label not in seconds and label != OTHER:
             warn(f"class {label!r} covers no audio and is left out; check its times")
-        elif seconds.get(label, enough) < enough:
+        elif round(seconds.get(label, enough), 1) < enough:
             warn(f"class {label!r} has only {seconds[label]:.1f} s of audio; give it at least {enough:g} s")

@@ -15,7 +15,8 @@ from earmark.training.holdout import Stretch
 
 T = TypeVar("T")
 
-MOST_FRAMES_A_CLASS, MOST_FRAMES = 100_000, 1_000_000
+#: A class keeps this many seconds, and all together ten times as many.
+MOST_SECONDS_A_CLASS = 1000
 MOST_HELD_SECONDS = 3600
 #: Longer recordings are handled in parts of this many seconds.
 PART_SECONDS = 600
@@ -58,9 +59,9 @@ class Sample:
         self, labels: Sequence[str], hop: float, piece: int, keep_whole: bool, rng: np.random.Generator
     ) -> None:
         self.labels, self.hop, self.piece, self.keep_whole = list(labels), hop, piece, keep_whole
-        budget = min(MOST_FRAMES_A_CLASS, MOST_FRAMES // len(labels))
+        budget = round(MOST_SECONDS_A_CLASS / hop * min(1, 10 / len(labels)))
         self.runs: dict[str, Reservoir[Run]] = defaultdict(lambda: Reservoir(budget, rng))
-        self.whole: Reservoir[Run] = Reservoir(3 * MOST_FRAMES_A_CLASS, rng)
+        self.whole: Reservoir[Run] = Reservoir(round(3 * MOST_SECONDS_A_CLASS / hop), rng)
         self.held: Reservoir[Trial] = Reservoir(round(MOST_HELD_SECONDS / hop), rng)
         self.frames: Counter[str] = Counter()
 
