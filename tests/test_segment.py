@@ -87,6 +87,10 @@ def test_an_output_that_ends_in_a_slash_is_a_folder(run, show, tmp_path):
     assert [len(earmark.read_labels(tmp_path / name / "show.csv")) for name in "ab"] == [5, 2]
 
 
+def test_a_search_with_no_match_keeps_the_columns_of_matches(run, show):
+    assert run("find", "applause", show).stdout.split() == ["recording,start,end,label,confidence,rank,score"]
+
+
 def test_a_search_that_could_read_nothing_writes_nothing(run, tmp_path):
     result = run("find", "music", "missing.mp3", "-o", "hits.csv")
     assert result.returncode == 1 and len(result.stderr.splitlines()) == 1 and not (tmp_path / "hits.csv").exists()

@@ -89,6 +89,10 @@ class Timeline(Sequence[S_co], Generic[S_co]):
         return {name: Timeline(group, self.duration if len(groups) == 1 else None) for name, group in groups.items()}
 
 
+class Matches(Timeline[Match]):
+    """A search's result, known for one even when it is empty."""
+
+
 def ranked(matches: Iterable[Match]) -> Timeline[Match]:
     """Number `matches` in the order given."""
-    return Timeline(replace(match, rank=rank) for rank, match in enumerate(matches, 1))
+    return Matches(replace(match, rank=rank) for rank, match in enumerate(matches, 1))

@@ -12,7 +12,7 @@ from earmark.labels.columns import Columns, header
 from earmark.labels.json import MATCH_FIELDS, SEGMENT_FIELDS, record
 from earmark.labels.numbers import decimal, looks_like_time
 from earmark.labels.rows import Row, choose_tier, is_comment
-from earmark.timeline import Match, Segment
+from earmark.timeline import Match, Matches, Segment
 
 DELIMITERS = "\t;,|"
 MOST_TITLE_ROWS = 50
@@ -104,7 +104,9 @@ def line(values: Iterable[str | float | None], delimiter: str = ",") -> str:
 def write(segments: Iterable[Segment], delimiter: str = ",") -> Iterator[str]:
     rest = iter(segments)
     first = list(islice(rest, 1))
-    fields = MATCH_FIELDS if first and isinstance(first[0], Match) else SEGMENT_FIELDS
+    fields = (
+        MATCH_FIELDS if isinstance(segments, Matches) or (first and isinstance(first[0], Match)) else SEGMENT_FIELDS
+    )
     yield line(fields, delimiter)
     for segment in chain(first, rest):
         yield line(map(record(segment).get, fields), delimiter)

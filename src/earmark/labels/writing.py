@@ -46,7 +46,8 @@ def render(timeline: Iterable[Segment], format: str, *, fps: float | None = None
     """The text of a label file. `fps` is an EDL's frame rate: by default the video's, or 25 if there is none."""
     chosen = format_named(format)
     edl.check_fps(fps)
-    whole = Timeline(_checked(timeline, chosen), timeline.duration if isinstance(timeline, Timeline) else None)
+    checked = tuple(_checked(timeline, chosen))
+    whole = timeline if isinstance(timeline, Timeline) else Timeline(checked)
     return _valid_text("".join(edl.write(whole, fps) if chosen.name == "edl" else chosen.write(whole)))
 
 
