@@ -73,6 +73,12 @@ def test_chunks_and_hurrying_change_nothing(step, seed):
     np.testing.assert_allclose(whole(step, hurried), whole(step, [SAMPLES]), atol=1e-3)
 
 
+@pytest.mark.parametrize("frames_a_block", [1, 7, 37])
+def test_the_spectrum_is_the_same_to_the_last_bit_in_any_block(frames_a_block):
+    blocks = np.concatenate(list(NETWORK_SPECTRUM([SAMPLES], frames_a_block)))
+    np.testing.assert_array_equal(blocks, whole(NETWORK_SPECTRUM, [SAMPLES]))
+
+
 @given(
     st.integers(0, 1000), st.integers(1, 60), st.integers(1, 4), st.integers(0, 9), st.integers(0, 9), st.integers(1, 3)
 )

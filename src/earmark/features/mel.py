@@ -43,13 +43,16 @@ class MelSpectrum:
 
     @cached_property
     def _groups(self) -> list[tuple[slice, slice, Floats]]:
-        """The filters are nearly all zeros, so each group of bands reads only its own bins."""
-        groups = []
+        """The filters are nearly all zeros, so each group of bands reads only its own bins.
+
+        In single precision BLAS would round a frame by its place in the block, and the 8-bit network magnifies that.
+        """
+        groups: list[tuple[slice, slice, Floats]] = []
         for first in range(0, self.bands, BANDS_A_GROUP):
             bands = slice(first, first + BANDS_A_GROUP)
             used = np.flatnonzero(self.filters[:, bands].any(axis=1))
             bins = slice(used[0], used[-1] + 1)
-            groups.append((bins, bands, np.ascontiguousarray(self.filters[bins, bands])))
+            groups.append((bins, bands, self.filters[bins, bands].astype(np.float64, order="C")))
         return groups
 
     def __call__(self, audio: Iterable[Floats], frames_a_block: int = 512) -> Iterator[Floats]:
