@@ -7,53 +7,27 @@ import csv
 import json
 import sys
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from earmark.audio.recording import read_samples
 from earmark.blocks import RATE, Floats
+from recipe.clips import Clip
 from recipe.split import is_held_out
 from recipe.teacher import MUSIC, SPEECH, Teacher
-from recipe.vocoder import Voice, pitch
+from recipe.vocoder import Voice
+from recipe.voices import Listener, femaleness
 
 #: The share of speech clips that the vocoder remakes in each way.
-REMADE_SHARES = {"sung": 0.13, "raised": 0.3, "laughed": 0.1, "rapped": 0.04}
+REMADE_SHARES = {"sung": 0.4, "raised": 0.4, "laughed": 0.1, "rapped": 0.15, "played": 0.08}
+TALK = ("speech", "raised")
 
-load_teacher = cache(Teacher)
-
-
-class Clip(NamedTuple):
-    kind: str
-    group: str
-    source: str
-    detail: str
-    start: int
-    end: int
-    doubtful: bool
-
-
-class Bank:
-    """The clips of one side of the split, by kind. Held-out clips are not screened."""
-
-    def __init__(self, work: Path, *, held_out: bool = False) -> None:
-        self.audio = np.asarray(np.memmap(work / "bank.raw", np.int16, "r"))
-        self.clips: dict[str, list[Clip]] = defaultdict(list)
-        self.groups: dict[tuple[str, str], list[Clip]] = defaultdict(list)
-        for clip in map(Clip._make, json.loads((work / "bank.json").read_text())):
-            if clip.kind == "rir" or (
-                is_held_out(clip.group) if held_out else not is_held_out(clip.group) and not clip.doubtful
-            ):
-                self.clips[clip.kind].append(clip)
-                self.groups[clip.kind, clip.group].append(clip)
-
-    def samples(self, clip: Clip, start: int = 0, length: int | None = None) -> Floats:
-        return self.audio[clip.start : clip.end][start:][:length] * np.float32(1 / 32768)
+load_teacher, load_listener = cache(Teacher), cache(Listener)
 
 
 def trim(samples: Floats, below_peak_db: float) -> Floats:
@@ -64,8 +38,8 @@ def trim(samples: Floats, below_peak_db: float) -> Floats:
     return samples[max(0, loud[0] - 3) * hop : (loud[-1] + 5) * hop]
 
 
-def prepare(yamnet: Path, path: Path, row: dict[str, str]) -> list[tuple[Clip, Floats]]:
-    """The clip, with the teacher's verdict on its label, and what the vocoder makes of it."""
+def prepare(yamnet: Path, path: Path, row: dict[str, str]) -> list[tuple[Clip, Floats, Floats | None]]:
+    """The clip with the teacher's verdict on it, and what the vocoder makes of it. Talk comes with its timbre."""
     kind, detail, samples = row["class"], row["detail"], read_samples(path)
     if len(samples) < RATE // 10 or not samples.any():
         return []
@@ -77,12 +51,12 @@ def prepare(yamnet: Path, path: Path, row: dict[str, str]) -> list[tuple[Clip, F
         "music": heard[MUSIC] < 0.45,
         "noise": heard[MUSIC] > 0.5 or heard[SPEECH] > 0.6,
     }.get(kind, False)
-    if kind == "speech" and detail not in ("female", "male", "child"):
-        f0 = pitch(samples[: 10 * RATE])
-        usual = np.median(f0[f0 > 0]) if f0.any() else 170
-        detail = "male" if usual < 145 else "female" if usual > 195 else ""
     clip = Clip(kind, row["group"], path.parent.name, detail, 0, 0, bool(doubtful))
-    return [(clip, samples), *remade(clip, samples)]
+    return [
+        (each, sound, load_listener().timbre(sound) if each.kind in TALK else None)
+        for each, sound in [(clip, samples), *remade(clip, samples)]
+        if each.kind != "sung" or load_teacher(yamnet).opinion(sound)[SPEECH] < 0.5
+    ]
 
 
 def remade(clip: Clip, samples: Floats) -> list[tuple[Clip, Floats]]:
@@ -94,9 +68,18 @@ def remade(clip: Clip, samples: Floats) -> list[tuple[Clip, Floats]]:
     return [(clip._replace(kind=kind), getattr(voice, kind)()) for kind in kinds if voice.usable]
 
 
+def label_voices(clips: list[Clip], timbres: dict[int, Floats]) -> None:
+    talk = [clips[number] for number in timbres]
+    stated = np.array([{"female": 1, "male": 0}.get(clip.detail, np.nan) for clip in talk])
+    teaches = np.array([clip.kind == "speech" and not is_held_out(clip.group) for clip in talk])
+    for number, female in zip(timbres, femaleness(np.array([*timbres.values()]), stated, teaches), strict=True):
+        if clips[number].detail != "child":
+            clips[number] = clips[number]._replace(female=female)
+
+
 def main(work: Path, yamnet: Path, manifests: list[Path]) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    clips, end = [], 0
+    clips, timbres, end = [], {}, 0
     minutes: dict[tuple[str, bool], float] = Counter()
     rows = {
         manifest.parent / row["path"]: row
@@ -104,11 +87,15 @@ def main(work: Path, yamnet: Path, manifests: list[Path]) -> None:
         for row in csv.DictReader(manifest.read_text(encoding="utf-8").splitlines(), delimiter="\t")
     }
     with (work / "bank.raw").open("wb") as file, ProcessPoolExecutor() as pool:
-        for clip, samples in chain.from_iterable(pool.map(partial(prepare, yamnet), rows, rows.values(), chunksize=8)):
+        prepared = pool.map(partial(prepare, yamnet), rows, rows.values(), chunksize=8)
+        for clip, samples, timbre in chain.from_iterable(prepared):
+            if timbre is not None:
+                timbres[len(clips)] = timbre
             file.write((samples / np.abs(samples).max() * 32000).astype(np.int16).tobytes())
             clips.append(clip._replace(start=end, end=end + len(samples)))
             end += len(samples)
             minutes[clip.kind, clip.doubtful] += len(samples) / RATE / 60
+    label_voices(clips, timbres)
     (work / "bank.json").write_text(json.dumps(clips))
     for (kind, doubtful), total in sorted(minutes.items()):
         print(f"{kind:10} {'set aside' if doubtful else 'kept':10} {total:6.1f} min")

@@ -7,8 +7,10 @@ used commercially. Clips go through the first corpus's codec, or the codec would
 import csv
 import hashlib
 import re
+import struct
 import subprocess
 import sys
+import wave
 import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,19 +21,32 @@ import av
 from recipe.midi import perform
 
 MUSIC = """
-blobwars-data btanks-data colobot-common-sounds drascula-music extremetuxracer-data fillets-ng-data flare-game
-fretsonfire-songs-muldjord fretsonfire-songs-sectoid frozen-bubble-data hedgewars-data hyperrogue-music
-lincity-ng-data marsshooter-data neverball-common nexuiz-music pink-pony-data planetblupi-music-ogg singularity-music
-sonic-pi-samples supertux-data supertuxkart-data torus-trooper-data ufoai-music warmux-data wesnoth-1.16-music
-widelands-data xmoto-data
+adonthell-data amoebax-data ardentryst asc-music blobwars-data btanks-data caveexpress-data colobot-common-sounds
+davegnukem-data drascula-music extremetuxracer-data fillets-ng-data flare-game freecol freedroidrpg-data
+fretsonfire-songs-muldjord fretsonfire-songs-sectoid frozen-bubble-data gigalomania-data hedgewars-data
+hyperrogue-music krank lincity-ng-data lordsawar-data lugaru-data marsshooter-data megaglest-data naev-data
+neverball-common nexuiz-music openclonk-data performous pink-pony-data planetblupi-music-ogg plee-the-bear-data
+pushover-data singularity-music sonic-pi-samples starfighter-data supertux-data supertuxkart-data torus-trooper-data
+trackballs-data tuxmath-data ufoai-music unknown-horizons warmux-data warzone2100-music wesnoth-1.16-music
+widelands-data wizznic-data xmoto-data zaz-data
 """.split()
-SPEECH = ["fillets-ng-data-cs", "fillets-ng-data-nl"]
+#: Actors, who shout and exclaim as readers do not.
+SPEECH = ["drascula", "fillets-ng-data-cs", "fillets-ng-data-nl", "flight-of-the-amazon-queen"]
 SCORES = ["freedink-data", "openttd-openmsx", "planetblupi-music-midi", "simutrans-data"]
 PERFORMANCES = 360
-CROWDS = ["etw-data", "tuxfootball"]
+CROWDS = "circuslinux-data etw-data foobillardplus-data gemdropx lmms-common monsterz-data tuxfootball".split()
 SUFFIXES = {".ogg", ".mp3", ".flac", ".wav", ".opus"}
 CODEC = ["-ac", "1", "-ar", "16000", "-c:a", "libopus", "-b:a", "22k", "-application", "lowdelay"]
 LONGEST_EXCERPT = 75
+
+
+def extract_dialogue(archive: Path) -> None:
+    """Flight of the Amazon Queen keeps its lines, as MP3, behind a table of names, offsets and sizes."""
+    content = archive.read_bytes()
+    table = content[15:][: 21 * int.from_bytes(content[13:15])]
+    for name, offset, size in struct.iter_unpack(">12sxII", table):
+        if found := re.match(rb"(\d\w+)\.SB", name):
+            archive.with_name(f"{found[1].decode()}.mp3").write_bytes(content[offset : offset + size])
 
 
 def unpack(package: str, folder: Path) -> Path:
@@ -41,6 +56,12 @@ def unpack(package: str, folder: Path) -> Path:
         subprocess.run(["dpkg", "-x", next(folder.glob(f"{package}_*.deb")), root], check=True)
     for archive in root.rglob("*.pk3"):
         zipfile.ZipFile(archive).extractall(archive.with_suffix(""))
+    for archive in root.rglob("queen.1c"):
+        extract_dialogue(archive)
+    for line in root.rglob("*.ALS"):
+        with wave.open(f"{line}.wav", "wb") as file:
+            file.setparams((1, 1, 11025, 0, "NONE", ""))
+            file.writeframes(line.read_bytes())
     return root
 
 
@@ -51,7 +72,7 @@ def classify(package: str, path: Path, seconds: float) -> str | None:
     if "applause" in name:
         return "applause"
     if package in SPEECH:
-        return "speech" if seconds > 4.5 else None
+        return "speech" if seconds > 3.8 else None
     if package in CROWDS:
         return "noise" if "crowd" in name and seconds > 1 else None
     return "music" if seconds > 25 or (name.startswith("loop_") and seconds > 1.5) else None

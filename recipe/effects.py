@@ -58,15 +58,23 @@ def small_room(rng: Rng) -> Floats:
     return (rng.standard_normal(count) * np.exp(-6.9 * np.arange(count) / count)).astype(np.float32)
 
 
-def compress(samples: Floats, rng: Rng) -> Floats:
-    """A broadcast compressor: it also lifts whatever lies in the pauses."""
+def compression(samples: Floats, rng: Rng) -> Floats:
+    """The gains of a broadcast compressor, which also lifts whatever lies in the pauses."""
     hop = 160
     power = np.square(np.resize(samples, -(-len(samples) // hop) * hop)).reshape(-1, hop).mean(axis=1)
     release = np.exp(-np.arange(60) / rng.uniform(2, 25))
     level = np.convolve(power, release / release.sum())[: len(power)]
     level += level.mean() * 10 ** rng.uniform(-3, -0.7) + 1e-12
     gains = np.convolve((level ** -rng.uniform(0.15, 0.45)).repeat(8), np.full(8, 1 / 8), "same")
-    return unit(samples * gains.astype(np.float32).repeat(hop // 8)[: len(samples)])
+    return gains.astype(np.float32).repeat(hop // 8)[: len(samples)]
+
+
+def compress(samples: Floats, rng: Rng) -> Floats:
+    return unit(samples * compression(samples, rng))
+
+
+def echo(samples: Floats, delay: int, level: float) -> Floats:
+    return unit(samples + level * np.roll(samples, delay))
 
 
 def distort(samples: Floats, rng: Rng) -> Floats:

@@ -2,12 +2,15 @@
 
 import io
 import sys
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
+from onnxruntime import quantization
+from torch import Tensor
 from torch.nn.utils.fusion import fuse_conv_bn_eval, fuse_linear_bn_eval
 
 from earmark.decoding.decoder import Decoder
@@ -17,89 +20,82 @@ from earmark.scoring.network import LABELS, BundledScorer
 from recipe.network import AFTER, BEFORE, Network
 from recipe.train import spectra
 
-DECODER = Decoder(penalty=120)
+DECODER = Decoder(penalty=40)
 COMPONENTS = 48
-#: In nats, against speech and a male voice. The mixes hold more noise, and less real music, than broadcasts do.
-PRIORS = {
-    "music": 0.7,
-    "speech+music": 0.3,
-    "laughter": 0.5,
-    "applause": -1.0,
-    "noise": -1.3,
-    "silence": -1.3,
-    "female": -2.0,
-}
+#: In nats, against speech and a male voice. Real audiences are harder to hear than the made ones.
+PRIORS = {"laughter": 1.0, "applause": -0.5, "noise": -0.5, "silence": -0.5, "female": -0.2}
 
 
-def fold(network: Network) -> None:
-    """Merge each batch normalisation into its layer, and round the weights to what a byte can hold."""
+class Calibration(quantization.CalibrationDataReader):
+    def __init__(self, examples: Tensor) -> None:
+        self.feeds = ({"spectrum": spectrum[None].numpy()} for spectrum in examples)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.feeds, None)
+
+
+def as_onnx(network: Network) -> bytes:
     for layer in (*network.front, network.project, *network.blocks):
         fuse = fuse_conv_bn_eval if isinstance(layer[0], torch.nn.Conv2d) else fuse_linear_bn_eval
         layer[0], layer[1] = fuse(layer[0], layer[1]), torch.nn.Identity()
-        if isinstance(layer[0], torch.nn.Linear):
-            steps, scale = in_bytes(layer[0].weight.detach().numpy())
-            layer[0].weight.data = torch.from_numpy(steps * scale)
-
-
-def in_bytes(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scale = np.abs(weight).max(axis=1, keepdims=True) / 127 + np.float32(1e-20)
-    return np.round(weight / scale).astype(np.int8), scale
-
-
-def shrink(graph: onnx.GraphProto) -> None:
-    """Store the large matrices as bytes. Every index and user's model carries them; loading expands them."""
-    for tensor in list(graph.initializer):
-        if len(tensor.dims) == 2 and min(tensor.dims) >= 64:
-            name = tensor.name
-            steps, scale = in_bytes(numpy_helper.to_array(tensor))
-            graph.initializer.remove(tensor)
-            graph.initializer.append(numpy_helper.from_array(steps, f"{name}.steps"))
-            graph.initializer.append(numpy_helper.from_array(scale, f"{name}.scale"))
-            graph.node.insert(0, helper.make_node("Mul", [f"{name}.float", f"{name}.scale"], [name]))
-            graph.node.insert(
-                0, helper.make_node("Cast", [f"{name}.steps"], [f"{name}.float"], to=onnx.TensorProto.FLOAT)
-            )
-
-
-def principal_components(network: Network, shard: Path) -> np.ndarray:
-    """The basis of the compact embeddings, from one shard of mixes. Half-whitened, so that detail counts too."""
-    with torch.no_grad():
-        embedding = torch.cat([network(part)[1] for part in spectra(np.load(shard)).split(16)])
-    seconds = embedding.unflatten(1, (-1, 10)).mean(dim=2).flatten(0, 1).double().numpy()
-    variances, vectors = np.linalg.eigh(np.cov(seconds.T))
-    directions = (vectors / variances**0.25)[:, : -COMPONENTS - 1 : -1]
-    return np.vstack([-seconds.mean(axis=0) @ directions, directions]).astype(np.float16)
-
-
-def export(network: Network, basis: np.ndarray) -> features.Network:
-    """The network as ONNX, checked against PyTorch on a signal long enough to take several blocks."""
-    fold(network)
     content = io.BytesIO()
     names = {"input_names": ["spectrum"], "output_names": ["logits", "embedding"]}
     axes = {"spectrum": {1: "spectrum_frames"}, "logits": {1: "frames"}, "embedding": {1: "frames"}}
     torch.onnx.export(
         network, torch.zeros(1, 400, 80), content, dynamo=False, opset_version=17, dynamic_axes=axes, **names
     )
-    proto = onnx.load_from_string(content.getvalue())
-    shrink(proto.graph)
-    exported = features.Network(proto.SerializeToString(), BEFORE, AFTER, basis)
+    return content.getvalue()
 
-    rng = np.random.default_rng(0)
-    spectrum = (rng.normal(-12, 2, (12_000, 80)) + rng.normal(0, 3, (600, 1)).repeat(20, axis=0)).astype(np.float32)
+
+def in_bytes(graph: bytes, examples: Tensor) -> bytes:
+    """The layers in 8-bit arithmetic, which is nearly twice as fast, and a quarter of the size."""
+    model = onnx.load_from_string(graph)
+    with TemporaryDirectory() as folder:
+        quantization.quantize_static(
+            model,
+            Path(folder, "graph.onnx"),
+            Calibration(examples),
+            op_types_to_quantize=["Conv", "Gemm", "Relu"],
+            # With one input channel, the first layer is faster as it is.
+            nodes_to_exclude=[node.name for node in model.graph.node if "front.0" in node.name],
+            activation_type=quantization.QuantType.QUInt8,
+            per_channel=True,
+            reduce_range=True,  # Or sums overflow on x86 processors that lack VNNI.
+        )
+        return Path(folder, "graph.onnx").read_bytes()
+
+
+def principal_components(network: Network, examples: Tensor) -> np.ndarray:
+    """The basis of the compact embeddings. Half-whitened, so that detail counts too."""
     with torch.no_grad():
-        logits, embedding = network(torch.from_numpy(spectrum)[None])
-    rows = np.concatenate(list(exported.hear([spectrum])))
+        embedding = torch.cat([network(part)[1] for part in examples.split(16)])
+    seconds = embedding.unflatten(1, (-1, 10)).mean(dim=2).flatten(0, 1).double().numpy()
+    variances, vectors = np.linalg.eigh(np.cov(seconds.T))
+    directions = (vectors / variances**0.25)[:, : -COMPONENTS - 1 : -1]
+    return np.vstack([-seconds.mean(axis=0) @ directions, directions]).astype(np.float16)
+
+
+def export(network: Network, examples: Tensor) -> features.Network:
+    """The network as ONNX, checked against PyTorch on a signal long enough to take several blocks."""
+    exact = features.Network(as_onnx(network), BEFORE, AFTER, principal_components(network, examples))
+    rounded = replace(exact, graph=in_bytes(exact.graph, examples))
+
+    spectrum = examples[-20:].flatten(0, 1)
+    with torch.no_grad():
+        logits, embedding = network(spectrum[None])
+    rows, rounded_rows = (np.concatenate(list(each.hear([spectrum.numpy()]))) for each in (exact, rounded))
     np.testing.assert_allclose(rows[:, : features.LEVEL], logits[0], atol=2e-3)
     np.testing.assert_allclose(rows[:, features.EMBEDDING], embedding[0], atol=2e-3)
-    return exported
+    assert np.abs(rows - rounded_rows)[:, : features.LEVEL].mean() < 0.2, "rounding has changed the logits too much"
+    return rounded
 
 
 def main(checkpoint: Path, output: Path) -> None:
     network = Network().eval()
     network.load_state_dict(torch.load(checkpoint, weights_only=True)["average"])
     priors = np.array([PRIORS.get(name, 0) for name in (*LABELS, "female")], np.float32)
-    basis = principal_components(network, checkpoint.parent / "shards/0.npy")
-    Model(BundledScorer(LABELS, export(network, basis), priors), DECODER).save(output, overwrite=True)
+    exported = export(network, spectra(np.load(checkpoint.parent / "shards/0.npy")))
+    Model(BundledScorer(LABELS, exported, priors), DECODER).save(output, overwrite=True)
 
 
 if __name__ == "__main__":

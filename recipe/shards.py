@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.features.mel import NETWORK_SPECTRUM
-from recipe.bank import Bank
+from earmark.features.mel import NETWORK_SPECTRUM, MelSpectrum
+from earmark.features.network import SINGING
+from recipe.clips import Bank
 from recipe.scenes import FRAME, OUTPUTS, Programme
 from recipe.sounds import Sounds
 from recipe.teacher import CLASSES, PATCH, Teacher
@@ -20,14 +21,25 @@ PATCHES = 5
 PATCH_FRAMES = round(PATCH / FRAME)
 #: The spectrum is stored in bytes: (log power - LOWEST) * STEPS_A_NAT.
 LOWEST, STEPS_A_NAT = -25.5, 10.0
+#: The bands in which the network learns how much of the sound is voice, and how much is music.
+STEM_SPECTRUM = MelSpectrum(length=FRAME, hop=FRAME, fft_size=FRAME, bands=16, lowest=30.0)
 EXAMPLE = np.dtype(
     [
         ("spectrum", np.uint8, (FRAMES * FRAME // NETWORK_SPECTRUM.hop, NETWORK_SPECTRUM.bands)),
         ("truth", np.float16, (FRAMES, len(OUTPUTS))),
+        ("shares", np.float16, (FRAMES, 2 * STEM_SPECTRUM.bands)),
         ("patch_starts", np.int16, PATCHES),
         ("teacher", np.float16, (PATCHES, CLASSES)),
     ]
 )
+
+
+def shares(programme: Programme) -> np.ndarray:
+    """Amplitude of the voices and of the instruments over that of everything. NaN in songs that came mixed."""
+    powers = np.exp([np.concatenate(list(STEM_SPECTRUM([stem]))) for stem in programme.stems])
+    parts = np.hstack(np.sqrt(powers[:2] / (powers.sum(axis=0) + 1e-6)))
+    parts[np.isnan(programme.truth[:, SINGING])] = np.nan
+    return parts
 
 
 class Shards:
@@ -52,7 +64,8 @@ class Shards:
         stride = (FRAMES - PATCH_FRAMES - 1) // PATCHES
         starts = np.arange(PATCHES) * stride + sounds.rng.integers(stride, size=PATCHES)
         logits = [self.teacher.logits(programme.samples[start * FRAME :][:PATCH]) for start in starts]
-        return np.clip((spectrum - LOWEST) * STEPS_A_NAT + 0.5, 0, 255), programme.truth, starts, np.array(logits)
+        stored = np.clip((spectrum - LOWEST) * STEPS_A_NAT + 0.5, 0, 255)
+        return stored, programme.truth, shares(programme), starts, np.array(logits)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,20 @@ from collections import Counter
 import numpy as np
 
 from earmark.blocks import RATE, Floats
-from recipe import effects
-from recipe.bank import Bank, Clip
+from recipe import drums, effects
+from recipe.clips import Bank, Clip
 from recipe.effects import fade, gain, unit
 
 #: Spontaneous talk is closer to a broadcast than read sentences are. Chant is too close to speech.
 SOURCE_WEIGHTS = {"apics": 2.5, "multicast": 2.0, "librispeech": 1.5, "speechocean762": 0.5, "pockettorah": 0.25}
-SOURCE_WEIGHTS |= {"fma_clips": 4.0, "music": 3.0, "ambience": 2.0, "midi": 0.9}
+SOURCE_WEIGHTS |= {"fma_clips": 4.0, "music": 3.0, "ambience": 2.0, "midi": 1.1}
+#: A game's cast is one group, and would count for too little.
+SOURCE_WEIGHTS |= {
+    "flight-of-the-amazon-queen": 4.0,
+    "drascula": 2.5,
+    "fillets-ng-data-cs": 2.0,
+    "fillets-ng-data-nl": 2.0,
+}
 
 
 class Sounds:
@@ -58,7 +65,11 @@ class Sounds:
             out[at : at + len(part)] = part
             start, at = 0, at + len(part) + int(min(self.rng.exponential(pause), 1.6) * RATE)
             if vary:
-                alike = [other for other in self.bank.groups[clip.kind, clip.group] if other.detail == clip.detail]
+                alike = [
+                    other
+                    for other in self.bank.groups[clip.kind, clip.group]
+                    if not abs(other.female - clip.female) > 0.2
+                ]
                 clip = alike[self.rng.integers(len(alike))]
         return out
 
@@ -70,8 +81,8 @@ class Sounds:
         return float(np.exp(self.rng.uniform(-spread, spread)))
 
     def speech(self, length: int) -> tuple[Floats, float]:
-        """Talk, and whether it sounds female: NaN if that is unknown, or was altered too much."""
-        clip, altered = self.pick("raised" if self.chance(0.25) else "speech"), self.chance(0.1)
+        """Talk, and how female it sounds: NaN if that is unknown, or was altered too much."""
+        clip, altered = self.pick("raised" if self.chance(0.3) else "speech"), self.chance(0.1)
         samples = self.played(clip, length, self.speed(0.2 if altered else 0.06), self.room(0.35, (-3, 16)), 0.22)
         if self.chance(0.1):
             samples = unit(effects.shape(samples, length, effects.telephone(self.rng)))
@@ -84,24 +95,57 @@ class Sounds:
             samples = effects.compress(samples, self.rng)
         if self.chance(0.08):
             samples = effects.distort(samples, self.rng)
-        return samples, np.nan if altered else {"female": 1.0, "male": 0.0}.get(clip.detail, np.nan)
+        return samples, np.nan if altered else clip.female
 
     def music(self, length: int, kind: str = "music") -> Floats:
+        if kind == "music" and self.chance(0.07):
+            return self._at_tempo(self._beat(), length, self.speed(0.25))
         samples = self.played(self.pick(kind), length, self.speed(0.28), self.room(0.25, (-12, 8)))
         return effects.compress(samples, self.rng) if self.chance(0.3) else samples
 
+    def _beat(self) -> Floats:
+        """A bar of drums, under a bar's worth of any music."""
+        sample = self.played(self.pick("music"), drums.BAR, self.speed(0.2), None)
+        return unit(drums.bar(self.rng) + fade(sample, 0.005, 0.005) * gain(self.rng.uniform(-14, 3)))
+
+    def _at_tempo(self, loop: Floats, length: int, speed: float, room: Floats | None = None) -> Floats:
+        samples = np.resize(loop, int(length * speed * 1.06) + 1)
+        return unit(effects.shape(samples, length, effects.equaliser(self.rng, 3), room, speed))
+
+    def _produced(self, samples: Floats) -> Floats:
+        """What a studio does to a lead part."""
+        if self.chance(0.55):
+            samples = effects.compress(samples, self.rng)
+        if self.chance(0.12):
+            samples = effects.distort(samples, self.rng)
+        if self.chance(0.3):
+            samples = effects.echo(samples, int(RATE * 10 ** self.rng.uniform(-1.8, -0.4)), self.rng.uniform(0.15, 0.6))
+        return unit(samples)
+
     def singing(self, length: int) -> Floats:
-        clip = self.pick("sung" if self.chance(0.55) else "singing")
-        samples = self.played(clip, length, self.speed(0.22), self.room(0.75, (-10, 12)), 0.2)
+        clip = self.pick("sung" if self.chance(0.62) else "singing")
+        speed = self.speed(0.12 if clip.kind == "sung" else 0.25)
+        samples = self.played(clip, length, speed, self.room(0.75, (-8, 12)), 0.15)
         if self.chance(0.15):  # A doubled voice, or a choir.
             for _ in range(self.rng.integers(1, 4)):
-                ratio = self.rng.choice([1.02, 0.8, 0.667, 0.5, 1.25, 1.5])
-                samples += self.played(clip, length, ratio, self.room(1, (-6, 6)), 0.1) * gain(self.rng.uniform(-8, 0))
-        return effects.compress(samples, self.rng) if self.chance(0.5) else unit(samples)
+                ratio = self.rng.choice([1.01, 0.8, 0.667, 1.25, 1.333])
+                samples += self.played(clip, length, speed * ratio, self.room(1, (-6, 6)), 0.1) * gain(
+                    self.rng.uniform(-8, 0)
+                )
+        return self._produced(samples)
 
-    def rap(self, length: int) -> Floats:
-        clip = self.pick("rapped")
-        return effects.compress(self.played(clip, length, self.speed(0.08), self.room(0.5, (3, 15)), 0.02), self.rng)
+    def solo(self, length: int) -> Floats:
+        """An instrument where a singer might be, so that a part that stands out is not taken for a voice."""
+        if self.chance(0.5):
+            return self.music(length)
+        return self._produced(self.played(self.pick("played"), length, self.speed(0.25), self.room(0.75, (-8, 12))))
+
+    def rap(self, length: int) -> tuple[Floats, Floats]:
+        """A voice, and the beat that it keeps."""
+        clip, speed = self.pick("rapped"), self.speed(0.13) * 1.04
+        verse = np.concatenate([self.bank.samples(clip), np.zeros(drums.TICK * self.rng.integers(3), np.float32)])
+        voice = self._produced(self._at_tempo(verse, length, speed, self.room(0.5, (3, 15))))
+        return voice, self._at_tempo(self._beat(), length, speed) if self.chance(0.7) else self.music(length)
 
     def crowd(self, kinds: list[str], length: int, voices: int) -> Floats:
         """Many people at once, each at their own pitch and distance."""

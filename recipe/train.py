@@ -20,8 +20,9 @@ from recipe.shards import EXAMPLES, LOWEST, PATCH_FRAMES, STEPS_A_NAT, Shards
 BATCH = 24
 #: How often an example is seen, on average.
 REUSE = 5
-OUTPUT_WEIGHTS = torch.tensor([1.0, 1.0, 0.6, 0.8, 0.5, 0.2, 1.5])
-TEACHER_WEIGHT, TEACHER_TEMPERATURE = 70.0, 2.0
+#: What is learnt, and its weight in the loss.
+TASKS = dict(zip(OUTPUTS, [1.0, 1.0, 1.0, 1.2, 0.5, 0.5, 1.5], strict=True)) | {"shares": 2.0, "teacher": 140.0}
+TEACHER_TEMPERATURE = 4.0
 REPORT_EVERY = 500
 
 
@@ -67,15 +68,23 @@ def vary(spectrum: Tensor, rng: np.random.Generator) -> Tensor:
     return spectrum
 
 
-def losses(network: Network, spectrum: Tensor, examples: np.ndarray) -> tuple[Tensor, Tensor]:
+def known_loss(logits: Tensor, truth: np.ndarray) -> Tensor:
+    """Mean cross-entropy of each output, where the truth is not NaN."""
+    wanted = torch.from_numpy(truth.astype(np.float32))
+    known = ~wanted.isnan()
+    each = cross_entropy(logits, wanted.nan_to_num(), reduction="none") * known
+    return each.sum((0, 1)) / known.sum((0, 1)).clamp(min=1)
+
+
+def losses(network: Network, spectrum: Tensor, examples: np.ndarray) -> Tensor:
+    """One for each of TASKS."""
     logits, embedding = network(spectrum)
-    truth = torch.from_numpy(examples["truth"].astype(np.float32))
-    known = ~truth.isnan()
-    each = (cross_entropy(logits, truth.nan_to_num(), reduction="none") * known).sum((0, 1)) / known.sum((0, 1))
     frames = torch.from_numpy(examples["patch_starts"].astype(np.int64))[..., None] + torch.arange(PATCH_FRAMES)
     patches = embedding[torch.arange(len(embedding))[:, None, None], frames].mean(dim=2)
     wanted = torch.sigmoid(torch.from_numpy(examples["teacher"].astype(np.float32)) / TEACHER_TEMPERATURE)
-    return each.nan_to_num(), cross_entropy(network.mimic(patches) - 5, wanted)
+    mimicry = cross_entropy(network.mimic(patches) - 10 / TEACHER_TEMPERATURE, wanted)
+    shares = known_loss(network.shares(embedding), examples["shares"]).mean()
+    return torch.hstack([known_loss(logits, examples["truth"]), shares, mimicry])
 
 
 def draw(shards: Shards, step: int, rng: np.random.Generator) -> np.ndarray:
@@ -105,12 +114,13 @@ def main(work: Path, yamnet: Path, steps: int, name: str, threads: int) -> None:
     began = time.monotonic()
     for step in range(done + 1, steps + 1):
         rng = np.random.default_rng([1, step])
+        # The rate only halves. Lower ones fit the made laughter so well that real laughter is missed.
         for optimiser in (muon, adam):
-            optimiser.param_groups[0]["lr"] = 3e-3 * min(step / 100, 1, 0.02 + 2 * (1 - step / steps))
+            optimiser.param_groups[0]["lr"] = 3e-3 * min(step / 100, 1, 2.02 - 1.5 * step / steps)
         examples = draw(shards, step, rng)
-        each, mimicry = losses(network, vary(spectra(examples), rng), examples)
+        each = losses(network, vary(spectra(examples), rng), examples)
         network.zero_grad()
-        (each @ OUTPUT_WEIGHTS + TEACHER_WEIGHT * mimicry).backward()
+        (each @ torch.tensor([*TASKS.values()])).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         muon.step()
         adam.step()
@@ -120,8 +130,8 @@ def main(work: Path, yamnet: Path, steps: int, name: str, threads: int) -> None:
         if step % REPORT_EVERY == 0 or step == steps:
             with torch.no_grad():
                 checks = [losses(average, spectra(part), part) for part in np.split(np.array(held_out[0]), 8)]
-            means = torch.stack([torch.cat([each, mimicry[None]]) for each, mimicry in checks]).mean(dim=0)
-            report = " ".join(f"{key} {mean:.4f}" for key, mean in zip([*OUTPUTS, "teacher"], means, strict=True))
+            means = torch.stack(checks).mean(dim=0)
+            report = " ".join(f"{key} {mean:.4f}" for key, mean in zip(TASKS, means, strict=True))
             print(f"step {step} {time.monotonic() - began:.0f} s, held-out loss: {report}", flush=True)
             torch.save({"step": step} | {key: part.state_dict() for key, part in parts.items()}, work / f"{name}.new")
             (work / f"{name}.new").replace(checkpoint)
@@ -131,7 +141,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("yamnet", type=Path)
-    parser.add_argument("--steps", type=int, default=18_000)
+    parser.add_argument("--steps", type=int, default=9_000)
     parser.add_argument("--name", default="network")
     parser.add_argument("--threads", type=int, default=1)
     main(**vars(parser.parse_args()))

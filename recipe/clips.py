@@ -1,0 +1,40 @@
+"""Reading the clips that `recipe.bank` has decoded."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from earmark.blocks import Floats
+from recipe.split import is_held_out
+
+
+class Clip(NamedTuple):
+    kind: str
+    group: str
+    source: str
+    detail: str
+    start: int
+    end: int
+    doubtful: bool
+    female: float = np.nan
+
+
+class Bank:
+    """The clips of one side of the split, by kind. Held-out clips are not screened."""
+
+    def __init__(self, work: Path, *, held_out: bool = False) -> None:
+        self.audio = np.asarray(np.memmap(work / "bank.raw", np.int16, "r"))
+        self.clips: dict[str, list[Clip]] = defaultdict(list)
+        self.groups: dict[tuple[str, str], list[Clip]] = defaultdict(list)
+        for clip in map(Clip._make, json.loads((work / "bank.json").read_text())):
+            if clip.kind == "rir" or (
+                is_held_out(clip.group) if held_out else not is_held_out(clip.group) and not clip.doubtful
+            ):
+                self.clips[clip.kind].append(clip)
+                self.groups[clip.kind, clip.group].append(clip)
+
+    def samples(self, clip: Clip, start: int = 0, length: int | None = None) -> Floats:
+        return self.audio[clip.start : clip.end][start:][:length] * np.float32(1 / 32768)
