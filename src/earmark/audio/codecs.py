@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple, Protocol, TypeVar, cast
+from typing import NamedTuple, Protocol, TypeVar
 
 import av
 
+from earmark.audio.bundles import Bundle, can_bundle
 from earmark.audio.clock import TOLERANCE, Run
 from earmark.audio.container import Track, check_shape
 from earmark.audio.demux import Packet
@@ -48,27 +49,29 @@ class Fifo(Protocol[F_contra, T_co]):
 Decoder = Callable[[Packet], Sequence[av.AudioFrame]]
 
 
-class Resumed(NamedTuple):
-    """A track that is taken up midway: its remaining packets, and the stamp that the next frame should have."""
+class Feed(NamedTuple):
+    """A track's packets. If it is taken up midway, also the stamp that the next frame should have."""
 
-    packets: Iterator[Packet | float]
-    stamp: float
+    packets: Iterator[Packet | Bundle | float]
+    stamp: float | None = None
 
 
 def forgetful(track: Track) -> Decoder:
     """A decoder whose samples do not depend on where it began, so that a file can be read in parts."""
+    if can_bundle(track):
+        return track.new_decoder().decode  # The stream's own is reset by each seek.
     if track.codec not in NOISY_CODECS:
         # Only the packets of a chained Ogg file may belong to another decoder, and the look-up costs.
         return Packet.decode if track.container.format.name == "ogg" else track.stream.codec_context.decode
     tick, origin = float(track.stream.time_base or 0), track.origin
-    current = model = track.stream.codec_context
+    current = track.stream.codec_context
     successor: av.AudioCodecContext | None = None
 
     def decoded(packet: Packet) -> Sequence[av.AudioFrame]:
         nonlocal current, successor
         time = packet.pts and packet.pts * tick - origin
         if time and time > 0 and time % RESTART_SECONDS > RESTART_SECONDS - RESTART_LEAD:
-            trainee, successor, frames = successor or _like(model), None, current.decode(packet)
+            trainee, successor, frames = successor or track.new_decoder(), None, current.decode(packet)
             with suppress(av.FFmpegError):  # The stream's settings may have changed since its header.
                 successor = trainee if frames and _shapes(trainee.decode(packet)) == _shapes(frames) else None
             return frames
@@ -83,29 +86,26 @@ def _shapes(frames: Sequence[av.AudioFrame]) -> list[tuple[int, int, str]]:
     return [(frame.samples, frame.sample_rate, frame.layout.name) for frame in frames]
 
 
-def _like(model: av.AudioCodecContext) -> av.AudioCodecContext:
-    decoder = cast(av.AudioCodecContext, av.CodecContext.create(model.name, "r"))
-    decoder.extradata, decoder.sample_rate, decoder.layout = model.extradata, model.sample_rate, model.layout
-    return decoder
-
-
 def decode(
-    track: Track, run_seconds: float = 5.0, decoder: Decoder = Packet.decode, resumed: Resumed | None = None
+    track: Track, run_seconds: float = 5.0, decoder: Decoder = Packet.decode, feed: Feed | None = None
 ) -> Iterator[Run[av.AudioFrame]]:
     run_seconds = min(run_seconds, LARGEST_RUN / max(1, track.stream.sample_rate * track.stream.channels))
-    for run in gather(track, decoder, av.AudioFifo, run_seconds, resumed):
+    for run in gather(track, decoder, av.AudioFifo, run_seconds, feed):
         if run.content:
             check_shape(track.name, run.content.sample_rate, run.content.layout.nb_channels)
         yield run
 
 
 def _decoded(
-    source: Iterator[Packet | float], frames_of: Callable[[Packet], Sequence[F]], batch: int
+    source: Iterator[Packet | Bundle | float], frames_of: Callable[[Packet], Sequence[F]], batch: int
 ) -> Iterator[Sequence[F] | float | None]:
     """Each packet's frames, None if it is damaged, or the seconds lost between packets."""
     while waiting := list(islice(source, batch)):
         results: list[Sequence[F] | float | None] = []
         for packet in waiting:
+            if isinstance(packet, Bundle):
+                results += packet.decoded(frames_of)
+                continue
             try:
                 results.append(packet if isinstance(packet, float) else frames_of(packet))
             except av.FFmpegError:
@@ -118,7 +118,7 @@ def gather(
     frames_of: Callable[[Packet], Sequence[F]],
     new_fifo: Callable[[], Fifo[F, T]],
     run_seconds: float,
-    resumed: Resumed | None = None,
+    feed: Feed | None = None,
 ) -> Iterator[Run[T]]:
     """The track's frames in runs of about `run_seconds`, since each later call on a frame costs.
 
@@ -128,7 +128,7 @@ def gather(
     stamped, origin, tick = track.is_stamped, track.origin, float(track.stream.time_base or 0)
     fifo = new_fifo()
     frame: F | None = None
-    stamp = resumed.stamp if resumed and stamped else None
+    stamp = feed.stamp if feed and stamped else None
     count, full, rate = 0, 0.0, 1
 
     def flush() -> Iterator[Run[T]]:
@@ -144,7 +144,8 @@ def gather(
         stamp = None
         yield Run(None, seconds, None)
 
-    for frames in _decoded(resumed.packets if resumed else packets(track), frames_of, BATCH if run_seconds >= 1 else 1):
+    batch = 1 if run_seconds < 1 or (feed and can_bundle(track)) else BATCH
+    for frames in _decoded(feed.packets if feed else packets(track), frames_of, batch):
         if frames is None or isinstance(frames, float):
             yield from lose((frame.samples / rate if frame else 0.0) if frames is None else frames)
             continue

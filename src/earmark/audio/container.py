@@ -34,7 +34,7 @@ OPTIONS = {
 LIVE_WAV_OPTIONS = {"ignore_length": "1", "analyzeduration": "1", "max_probe_packets": "4"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Track:
     name: str
     container: InputContainer
@@ -43,6 +43,13 @@ class Track:
     file: IO[bytes] | Pipe
     #: What to tell the user, if no track was named and others are left out.
     unheard: str | None
+    #: Where the last bundle of frames ended. Those are read past the demuxer.
+    bundled_bytes: int = 0
+
+    @property
+    def bytes_read(self) -> int:
+        """How far into the file reading has come."""
+        return max(self.file.tell(), self.bundled_bytes)
 
     @property
     def stream(self) -> AudioStream:
@@ -66,6 +73,12 @@ class Track:
     def expected_seconds(self) -> float | None:
         """The header's guess at the length: good enough for a progress bar, and for nothing else."""
         return self.container.duration / av.time_base if self.container.duration else None
+
+    def new_decoder(self) -> av.AudioCodecContext:
+        model = self.stream.codec_context
+        decoder = cast(av.AudioCodecContext, av.CodecContext.create(model.name, "r"))
+        decoder.extradata, decoder.sample_rate, decoder.layout = model.extradata, model.sample_rate, model.layout
+        return decoder
 
 
 def name_of(source: StrPath | IO[bytes]) -> str:

@@ -1,8 +1,11 @@
 """A track's packets, with the damage between them accounted for."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import cast
 
+from earmark.audio.bundles import Bundle, bundles_after, can_bundle
 from earmark.audio.container import Track
 from earmark.audio.demux import Packet, demux, packet_of
 from earmark.audio.headers import HEADER_BYTES, HEADER_READERS, LARGEST_FRAME, Header, HeaderReader
@@ -13,17 +16,30 @@ SYNC = re.compile(rb"[\xff\x0b]")
 CONVINCING_FRAMES = 3
 
 
-def packets(track: Track, *, midway: bool = False) -> Iterator[Packet | float]:
-    """Packets in order, and in place of damage the seconds that it took: 0 if timestamps will tell.
+def packets(track: Track) -> Iterator[Packet | float]:
+    """Packets in order, and in place of damage the seconds that it took: 0 if timestamps will tell."""
+    return cast(Iterator[Packet | float], bundled_packets(track, math.inf))
+
+
+def bundled_packets(track: Track, since: float = 0.0, *, midway: bool = False) -> Iterator[Packet | Bundle | float]:
+    """The same, but from the timestamp `since` on, in seconds, many frames may come as one.
 
     `midway` says that the container was told to seek.
     """
-    demuxed = demux(track, midway)
+    demuxed, tick = demux(track, midway), float(track.stream.time_base or 0)
     read_header = None if track.is_stamped else HEADER_READERS.get(track.codec)
-    return _sound_frames(demuxed, read_header) if read_header else demuxed
+
+    def bundled(packet: Packet) -> Iterable[Bundle]:
+        return bundles_after(packet, track, demuxed) if (packet.pts or 0) * tick >= since else ()
+
+    if not read_header:
+        return demuxed
+    return _sound_frames(demuxed, read_header, bundled if since < math.inf and can_bundle(track) else None)
 
 
-def _sound_frames(demuxed: Iterator[Packet | float], read_header: HeaderReader) -> Iterator[Packet | float]:
+def _sound_frames(
+    demuxed: Iterator[Packet | float], read_header: HeaderReader, bundled: Callable[[Packet], Iterable[Bundle]] | None
+) -> Iterator[Packet | Bundle | float]:
     """With no timestamps to go by, bytes that are neither frames nor tags last as long as frames would."""
     usual: Header | None = None
     usual_sizes: set[int] = set()
@@ -39,6 +55,11 @@ def _sound_frames(demuxed: Iterator[Packet | float], read_header: HeaderReader) 
             good_bytes += size
             good_frames += 1
             yield packet
+            for bundle in bundled(packet) if bundled else ():
+                usual_sizes.update(sizes := list(map(len, bundle.frames)))
+                good_bytes += sum(sizes)
+                good_frames += len(sizes)
+                yield bundle
             continue
         if not size:
             continue

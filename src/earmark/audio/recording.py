@@ -18,8 +18,9 @@ from earmark._util.threads import ahead, check_jobs, overlapping
 from earmark.audio import arrays, mono
 from earmark.audio.arrays import Samples
 from earmark.audio.clock import place
-from earmark.audio.codecs import decode, forgetful
+from earmark.audio.codecs import Feed, decode, forgetful
 from earmark.audio.container import STDIN, name_of, open_track
+from earmark.audio.packets import bundled_packets
 from earmark.audio.samples import unbroken
 from earmark.errors import EarmarkError, UsageError, warn
 from earmark.options import Progress, Watched
@@ -155,9 +156,9 @@ class Recording:
             self.expected_seconds = track.expected_seconds
             if track.unheard:
                 self._warn(track.unheard)
-            runs = decode(track, self.block_seconds, forgetful(track))
+            runs = decode(track, self.block_seconds, forgetful(track), Feed(bundled_packets(track)))
             for placed in place(runs, lambda fault: self._warn(f"{self.name}: {fault}")):
-                self.bytes_read = track.file.tell()
+                self.bytes_read = track.bytes_read
                 yield placed
 
 

@@ -9,10 +9,10 @@ import av
 
 from earmark._util.blocks import tapped
 from earmark.audio.clock import LONGEST_OVERLAP, TOLERANCE
-from earmark.audio.codecs import RESTART_LEAD, Resumed, decode, forgetful
+from earmark.audio.codecs import RESTART_LEAD, Feed, decode, forgetful
 from earmark.audio.container import BUFFER_BYTES, Track
 from earmark.audio.demux import FIRST_OGG_PAGE, Packet
-from earmark.audio.packets import packets
+from earmark.audio.packets import bundled_packets
 from earmark.audio.recording import Placed, Recording
 from earmark.errors import EarmarkError
 
@@ -46,11 +46,11 @@ class Seeker:
         """Placed in seconds after `start`. Damage or a jump is an error: only one pass can tell what it means."""
         track = self.track
         track.container.seek(round((track.origin + start - RUN_UP - SEEK_MARGIN) / self.tick), stream=track.stream)
-        decoder, source = forgetful(track), packets(track, midway=True)
+        decoder, source = forgetful(track), bundled_packets(track, track.origin + start, midway=True)
         last: av.AudioFrame | None = None
-        self.landed = 0
+        self.landed = track.bundled_bytes = 0
         for packet in source:
-            if not isinstance(packet, float) and (early := start - self._stamp(packet)) <= RUN_UP:
+            if isinstance(packet, av.Packet) and (early := start - self._stamp(packet)) <= RUN_UP:
                 self.landed = self.landed or packet.pos or 0
                 with suppress(av.FFmpegError):  # The first packets may lean on earlier ones.
                     last = frames[-1] if (frames := decoder(packet)) else None
@@ -58,9 +58,9 @@ class Seeker:
                         break
         if last is None or self._stamp(last) > start:
             return
-        counted, latest = self._samples_through(last) / last.sample_rate, deque[Packet | float](maxlen=2)
-        resumed = Resumed(tapped(source, latest.append), self.first_stamp + counted)
-        for run in decode(track, decoder=decoder, resumed=resumed):
+        counted, latest = self._samples_through(last) / last.sample_rate, deque[object](maxlen=2)
+        feed = Feed(tapped(source, latest.append), self.first_stamp + counted)
+        for run in decode(track, decoder=decoder, feed=feed):
             if run.content is None or (track.is_stamped and abs((run.stamp or 0) - self.first_stamp - counted) > 1e-3):
                 raise EarmarkError(f"{track.name}: is damaged, or its clock jumps")
             yield self.first_place + counted - start, run.content
@@ -68,11 +68,11 @@ class Seeker:
         if not self._is_the_end(self.first_place + counted, latest):
             raise EarmarkError(f"{track.name}: may go on, as in a stream that seeking has hidden")
 
-    def _is_the_end(self, seconds: float, latest: Iterable[Packet | float]) -> bool:
+    def _is_the_end(self, seconds: float, latest: Iterable[object]) -> bool:
         track = self.track
         if track.container.format.name == "ogg":  # The header of a chained file tells nothing of its later links.
             with Path(track.name).open("rb") as file:
-                file.seek(max((packet.pos or 0 for packet in latest if not isinstance(packet, float)), default=0))
+                file.seek(max((packet.pos or 0 for packet in latest if isinstance(packet, av.Packet)), default=0))
                 rest = file.read(BUFFER_BYTES)
             return len(rest) < BUFFER_BYTES and FIRST_OGG_PAGE not in rest
         claimed = track.stream.duration * self.tick if track.stream.duration else track.expected_seconds
