@@ -172,9 +172,7 @@ def examples(work: Path, network: Network, held_out: bool, seeds: Sequence[int])
 
 
 def hear(network: Network, samples: Floats) -> Floats:
-    return np.concatenate(
-        [np.hstack([rows[:, : LEVEL + 1], rows[:, -network.timbre :]]) for rows in network([samples])]
-    )
+    return np.concatenate([network.song_cues(rows) for rows in network([samples])])
 
 
 def song_graph(work: Path, network: Network, shows: int) -> bytes:

@@ -16,10 +16,7 @@ import earmark
 from earmark import EarmarkWarning
 from earmark.archive import database
 from earmark.archive.database import open_index
-from earmark.archive.entry import BUNDLE_FRAMES, read_together
 from earmark.audio.recording import read_samples
-from earmark.models.scores import Scores
-from earmark.segmenting.pipeline import Stretch
 
 
 @pytest.fixture(scope="module")
@@ -159,22 +156,6 @@ def test_sqlite_is_given_no_uri_which_could_not_name_a_share(monkeypatch):
         database.sqlite3, "connect", lambda path, **options: given.append(path) or connect(path, **options)
     )
     assert len(held()) == 3 and given == [Path("a.db").absolute()]
-
-
-def test_no_reader_gets_far_ahead_and_one_that_fails_stops_nothing_else():
-    made, leads = [], []
-
-    def blocks():
-        for _ in range(200):
-            made.append(1)
-            yield Stretch("a", Scores(np.zeros((BUNDLE_FRAMES, 1))))
-
-    def slow(given):
-        leads.extend(len(made) - number for number, _ in enumerate(given))
-
-    with pytest.raises(ZeroDivisionError):
-        read_together(blocks(), {"all at once": list, "slow": slow, "failing": lambda given: 1 / 0})
-    assert len(leads) == 200 and max(leads) <= 5
 
 
 def test_a_search_of_an_index_keeps_subfolders_apart(run):

@@ -3,11 +3,10 @@
 import gc
 import multiprocessing
 import os
-import threading
 import tracemalloc
 import warnings
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import av
@@ -16,15 +15,13 @@ import numpy as np
 import pytest
 
 import earmark
-from earmark._util.blocks import windows
+from earmark._util.blocks import tapped, windows
 from earmark._util.processes import lent_cores
-from earmark.archive.entry import read_together
 from earmark.audio.recording import Recording, read_samples
 from earmark.errors import UsageError
 from earmark.models.scores import Scores
 from earmark.segmenting import batches, crew, parts
 from earmark.segmenting.excerpt import STEP, Reader, Task
-from earmark.segmenting.pipeline import Stretch
 
 SECONDS = 270
 
@@ -44,7 +41,8 @@ def verdicts(monkeypatch):
     """Lets minutes count as long, and records whether each part was taken."""
     agree, taken = parts._agree, []
     monkeypatch.setattr(crew, "HEAD_START", 0)
-    monkeypatch.setattr(crew, "SHORTEST_PART", 80)
+    monkeypatch.setattr(crew, "HELPERS_SHARE", 80)
+    monkeypatch.setattr(crew, "SHORTEST_PART", STEP)
     monkeypatch.setattr(parts, "_agree", lambda *samples: taken.append(agree(*samples)) or taken[-1])
     return taken
 
@@ -207,14 +205,61 @@ def test_parts_leave_no_resampler_behind(tmp_path):
         gc.enable()
 
 
-@pytest.mark.parametrize(("large", "starts"), [(1 << 30, [2, 4, 6, 8, 10]), (1 << 20, [2, *range(4, 12)])])
-def test_large_parts_are_halved_after_the_first_round(tmp_path, verdicts, hired, monkeypatch, large, starts):
+@pytest.fixture
+def asked(monkeypatch):
+    """Who scored which steps, the helper or this process."""
+    score, tasks = Reader.score, []
+
+    def noted(self, task):
+        tasks.append((type(self) is not Reader, round(task.start / STEP), round(task.end / STEP)))
+        return score(self, task)
+
+    monkeypatch.setattr(Reader, "score", noted)
+    return tasks
+
+
+@pytest.mark.parametrize(("large", "later_steps"), [(1 << 30, 2), (1 << 20, 1)])
+def test_later_parts_are_halved_if_large(tmp_path, verdicts, hired, asked, monkeypatch, large, later_steps):
     monkeypatch.setattr(crew, "LONGEST_PART", 170)
     monkeypatch.setattr(crew, "LARGE_PART", large)
-    score, asked = Reader.score, []
-    monkeypatch.setattr(Reader, "score", lambda self, task: asked.append(round(task.start / STEP)) or score(self, task))
-    assert_as_in_one_pass(long_file(tmp_path / "a.wav", 2000, 980), jobs=2)
-    assert sorted(asked) == starts
+    assert_as_in_one_pass(long_file(tmp_path / "a.wav", 2000, 1400), jobs=2)
+    assert [end - start for _, start, end in asked[:5]] == [2, 2, 2, later_steps, later_steps]
+
+
+@pytest.mark.parametrize(("is_busy", "parts_asked"), [(False, [(10, 21)]), (True, [(9, 18), (18, 19), (19, 21)])])
+def test_helpers_get_work_for_the_time_that_a_busy_caller_needs(tmp_path, verdicts, hired, asked, is_busy, parts_asked):
+    recording = Recording(long_file(tmp_path / "a.wav", 2000, 1630), {"jobs": 2})
+    assert sum(block.frames for block in parts.scores_of(recording, Verbatim(), is_busy=is_busy)) == 1630 / 0.08
+    assert asked == [(True, *steps) for steps in parts_asked]
+
+
+def test_this_process_takes_over_from_a_slow_helper(tmp_path, verdicts, asked, monkeypatch):
+    class Slow(Reader):
+        """It is done only when it is waited for."""
+
+        def submit(self, _, task):
+            future, result = Future(), Future.result
+            future.result = lambda: (future.done() or future.set_result(self.score(task)), result(future))[1]
+            return future
+
+    monkeypatch.setattr(crew, "LONGEST_PART", 100)
+    with Slow() as helper:
+        monkeypatch.setattr(crew, "processes", lambda count: nullcontext((helper, None)))
+        assert_as_in_one_pass(long_file(tmp_path / "a.wav", 2000, 800), jobs=2)
+    assert asked[:3] == [(False, 2, 3), (False, 3, 4), (True, 1, 2)] and all(verdicts)
+
+
+def test_the_first_part_is_read_no_further_than_its_scores_need(tmp_path, verdicts, hired):
+    heard = []
+
+    class Greedy(Verbatim):
+        def __call__(self, audio):
+            heard.append(sizes := [])
+            blocks = windows(tapped(audio, lambda block: sizes.append(len(block))), 10**8, unit=1280)
+            return (Scores(np.zeros((w.count // 1280, 1))) for w in blocks)
+
+    list(parts.scores_of(Recording(long_file(tmp_path / "a.wav", 2000, 330), {"jobs": 2}), Greedy()))
+    assert sum(heard[-1]) / 16000 == pytest.approx(2 * STEP + 31, abs=3) and verdicts == [True]
 
 
 def test_a_fault_is_told_once_though_the_start_is_read_again(tmp_path, verdicts, hired):
@@ -222,14 +267,6 @@ def test_a_fault_is_told_once_though_the_start_is_read_again(tmp_path, verdicts,
     hiss[[10 * 8000, 260 * 8000]] = np.nan
     (warning,) = assert_as_in_one_pass(media.write(tmp_path / "a.wav", hiss, 8000, codec="pcm_f32le"))
     assert "no usable numbers" in warning and verdicts == [True]
-
-
-def test_readers_start_no_thread_before_the_helpers_can_be_forked():
-    def stretches():
-        yield Stretch(str(threading.active_count()), Scores(np.zeros((1, 1))))
-
-    labels = read_together(stretches(), {"": lambda given: [stretch.label for stretch in given]})
-    assert labels == {"": [str(threading.active_count())]}
 
 
 def test_a_helper_that_dies_costs_only_time(tmp_path, verdicts, monkeypatch):

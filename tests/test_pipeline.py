@@ -1,5 +1,6 @@
 """Refinements, on scores whose right answer is known."""
 
+import weakref
 from dataclasses import replace
 from itertools import pairwise
 
@@ -16,6 +17,7 @@ from earmark.models.paths.decoder import Decoder
 from earmark.models.scorers.neural import Cue
 from earmark.models.scores import Scores
 from earmark.segmenting import pipeline
+from earmark.segmenting.together import timelines_together
 from earmark.training.tuning import Case
 from earmark.vocabulary import LABELS
 
@@ -96,3 +98,29 @@ def test_a_long_segment_scores_the_same_in_parts(monkeypatch):
         whole.confidence,
         pytest.approx(whole.score, rel=0.01),
     )
+
+
+LAYERS = {name: replace(MODEL, refinements=(name,) if name else ()) for name in ("", *CUES)}
+
+
+@given(st.integers(0, 1000))
+def test_timelines_together_are_those_that_each_gives_alone(seed):
+    scores, blocks = random_scores(seed)
+    found = timelines_together(iter(blocks), LAYERS, Case(None, None, 16))
+    assert found == {name: list(segments([scores], 200, *model.refinements)) for name, model in LAYERS.items()}
+
+
+def test_timelines_together_hold_few_scores_of_an_endless_segment(monkeypatch):
+    monkeypatch.setattr(pipeline, "LONGEST_HELD", 16)
+    made, held = [], []
+
+    def talk():
+        for _ in range(200):
+            outputs = np.full((100, len(OUTPUTS)), 9, np.float32)
+            made.append(weakref.ref(outputs))
+            held.append(sum(each() is not None for each in made))
+            yield Scores(np.tile(6 * np.eye(len(LABELS))[0], (100, 1)), outputs=outputs)
+
+    found = timelines_together(talk(), LAYERS, Case(None, None, 1600))
+    assert [s.label for own in found.values() for s in own] == ["speech", "female", "speech", "speech"]
+    assert max(held) < 10

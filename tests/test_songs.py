@@ -38,10 +38,10 @@ def test_the_edges_are_worth_as_much_as_the_best_by_recursion(seed):
 
 @pytest.fixture
 def told(monkeypatch):
-    """A song network that reads its answers in the timbre. As for the real one, a window's ends are a song's."""
+    """A song network that reads its answers in its cues. As for the real one, a window's ends are a song's."""
 
-    def hear_songs(self, logits, level, timbre):
-        heard = timbre.copy()
+    def hear_songs(self, cues):
+        heard = cues.copy()
         heard[0, 1], heard[-1, 2] = heard[0, 0], heard[-1, 0]
         return heard
 
@@ -55,7 +55,7 @@ def part(label, seconds, inset=0):
     if label == "song":
         heard[:, 0] = heard[inset, 1] = heard[-1 - inset, 2] = 5
     classes = np.tile(60.0 * (np.array(LABELS) == label.replace("song", "music")), (frames, 1))
-    return Scores(classes, outputs=np.zeros((frames, 1)), level=np.zeros(frames), timbre=heard)
+    return Scores(classes, outputs=np.zeros((frames, 1)), song_cues=heard)
 
 
 def timeline(*parts, block=1000):

@@ -49,7 +49,7 @@ def test_helpers_give_the_timeline_of_one_core(show, threads):
     loop(show, path := show.with_name("long.mp3"), 4)
     script = f"""import earmark, sys, threading, time
 from earmark.segmenting import crew, parts
-crew.HEAD_START, crew.SHORTEST_PART, agree = 0, 70, parts._agree
+crew.HEAD_START, crew.HELPERS_SHARE, crew.SHORTEST_PART, agree = 0, 70, crew.STEP, parts._agree
 parts._agree = lambda *edges: print(agree(*edges)) or agree(*edges)
 for _ in range({threads}):
     threading.Thread(target=time.sleep, args=[100], daemon=True).start()

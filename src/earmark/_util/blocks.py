@@ -63,9 +63,12 @@ def windows(blocks: Iterable[Floats], size: int, before: int = 0, after: int = 0
 
 
 def whole_multiples(blocks: Iterable[Floats], unit: int) -> Iterator[Floats]:
-    """The same rows, in blocks whose lengths, but for the last, are multiples of `unit`."""
+    """The same rows, in blocks whose lengths, but for the last, are multiples of `unit`. A HURRY is passed on."""
     rest: Floats | None = None
     for block in blocks:
+        if block is HURRY:
+            yield block
+            continue
         if rest is not None:
             block = np.concatenate([rest, block])
         whole = len(block) - len(block) % unit

@@ -51,7 +51,7 @@ def processes(count: int, *, nesting: bool = False) -> Iterator[tuple[Executor, 
     environment = {"OPENBLAS_NUM_THREADS": "1", "PYTHONSAFEPATH": "1"}
     with ExitStack() as stack:
         try:
-            forks = not nesting and _may_fork()
+            forks = not nesting and may_fork()
             with _deaf_to_the_terminal() if forks else _sheltered():
                 context = multiprocessing.get_context("fork") if forks else loky.backend.get_context()
                 spare = context.Semaphore(0)
@@ -66,7 +66,7 @@ def processes(count: int, *, nesting: bool = False) -> Iterator[tuple[Executor, 
         yield executor, spare
 
 
-def _may_fork() -> bool:
+def may_fork() -> bool:
     """A copy of this process has nothing left to import. That is safe only on Linux, and with no second thread."""
     import psutil
 

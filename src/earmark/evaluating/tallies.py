@@ -19,7 +19,6 @@ from earmark.vocabulary import REFINEMENTS, option_for, unrefined, voice_in
 if TYPE_CHECKING:
     from earmark.audio.recording import Recording
     from earmark.models.model import Model
-    from earmark.segmenting.pipeline import Stretch
 
 #: The refinements that a summary has unasked, wherever its source can give them.
 USUAL = ("voices", "songs")
@@ -83,18 +82,12 @@ def of_recordings(names: list[str], options: Cutting) -> Iterator[tuple[str, Tal
 
 def _heard(recording: "Recording", models: "Mapping[str, Model]") -> Tally:
     """Each refinement is decoded on its own, as in an index, from one pass of the network."""
-    from earmark.archive.entry import read_together
     from earmark.segmenting.parts import scores_of
-    from earmark.segmenting.pipeline import decoded, segments_from
+    from earmark.segmenting.together import timelines_together
 
-    def totals(layer: str, stretches: "Iterable[Stretch]") -> list[tuple[str, str, float]]:
-        return [
-            (layer, *total) for total in Timeline(segments_from(stretches, models[layer], recording)).totals().items()
-        ]
-
-    stretches = decoded(scores_of(recording, models[""].scorer), models[""])
-    found = read_together(stretches, {name: partial(totals, name) for name in models})
-    return Tally(recording.name, recording.seconds, _counted(total for own in found.values() for total in own))
+    found = timelines_together(scores_of(recording, models[""].scorer, is_busy=len(models) > 1), models, recording)
+    totals = ((layer, *total) for layer, own in found.items() for total in Timeline(own).totals().items())
+    return Tally(recording.name, recording.seconds, _counted(totals))
 
 
 def of_label_file(path: Path, tier: str | int | None, column: str | int | None) -> Iterator[Tally]:

@@ -23,9 +23,8 @@ class Scores(NamedTuple):
     states: Floats | None = None
     #: The logits of a network's outputs, from which refinements take their cues.
     outputs: Floats | None = None
-    #: The level in dB, and what tells one piece of music from another, where songs are asked for.
-    level: Floats | None = None
-    timbre: Floats | None = None
+    #: What the song network listens to, where songs are asked for.
+    song_cues: Floats | None = None
     #: The fingerprint's word and the embedding's principal components, where a sketch is asked for.
     prints: NDArray[np.uint32] | None = None
     components: Floats | None = None
@@ -95,4 +94,5 @@ def log_sigmoid(logits: Floats) -> Floats:
 
 
 def posteriors(classes: Floats) -> Floats:
+    classes = np.asfortranarray(classes)  # NumPy is slow to reduce short rows.
     return np.exp(classes - log_sum_exp(classes, axis=1))

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from earmark._util.blocks import RATE, Floats
+from earmark._util.blocks import HURRY, RATE, Floats
 from earmark.audio.codecs import RESTART_SECONDS
 from earmark.audio.container import open_track
 from earmark.audio.seeking import Remainder, Seeker
@@ -71,10 +71,13 @@ class Part(NamedTuple):
 
 
 class Joint:
-    """Keeps the samples in which two parts overlap, from `start` seconds into the audio that passes through."""
+    """Keeps the samples in which two parts overlap, from `start` seconds into the audio that passes through.
 
-    def __init__(self, start: float = math.inf) -> None:
-        self.start, self._kept = start, list[Floats]()
+    If it `hurries`, the scorer is then asked for what it has, so that it reads no further to fill a block.
+    """
+
+    def __init__(self, start: float = math.inf, *, hurries: bool = False) -> None:
+        self.start, self._hurries, self._kept = start, hurries, list[Floats]()
 
     def tap(self, audio: Iterable[Floats]) -> Iterator[Floats]:
         done = 0
@@ -84,6 +87,8 @@ class Joint:
                 self._kept.append(block[first:last].copy())
             done += len(block)
             yield block
+            if self._hurries and done - len(block) < (self.start + BEFORE + AFTER) * RATE <= done:
+                yield HURRY
 
     def edge(self, byte: int) -> Edge:
         return Edge(np.concatenate([np.zeros(0, np.float32), *self._kept]), byte)
@@ -125,5 +130,5 @@ def _scored(recording: Remainder, task: Task) -> Part:
     if faults:
         raise EarmarkError(faults[0])
     kept = scores.blocks if ended else deque(scores.take(round(length / task.scorer.hop)))
-    edges = opening.edge(recording.seeker.landed), closing.edge(recording.seeker.track.file.tell())
+    edges = opening.edge(recording.seeker.landed), closing.edge(recording.seeker.track.bytes_read)
     return Part(task.start, *edges, kept, task.start + recording.seconds if ended else None)

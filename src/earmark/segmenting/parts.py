@@ -1,8 +1,8 @@
 """Scoring a long file in parts, on the cores that are spare.
 
-This process reads from the start, and helpers take the later parts. Threads could not, as every packet needs the
-interpreter. A part is used only if it met no fault, and its first samples equal the last of the part before it.
-Otherwise this process reads on alone, from where it paused or from the start.
+This process reads from the start, and shares the later parts with helpers. Threads would not do, as every packet needs
+the interpreter. A part is used only if it met no fault, and its first samples equal the last of the part before
+it. Otherwise this process reads on alone, from where it paused or from the start.
 So the scores are those of one pass either way.
 """
 
@@ -23,14 +23,17 @@ from earmark.segmenting.excerpt import BEFORE, Edge, Scorer
 __all__ = ["Scorer", "scores_of"]
 
 
-def scores_of(recording: Recording, scorer: Scorer) -> Iterator[Scores]:
-    """The same as `scorer(recording)`, only sooner where the recording is a long file."""
+def scores_of(recording: Recording, scorer: Scorer, *, is_busy: bool = False) -> Iterator[Scores]:
+    """The same as `scorer(recording)`, only sooner where the recording is a long file.
+
+    `is_busy` says that the caller has much to do with the scores, such as finding songs.
+    """
     may_share = recording.jobs != 1 and (overlapping.get() or lent_cores() is not None)
     fits_grid = math.isclose(BEFORE / scorer.hop, round(BEFORE / scorer.hop))
-    return _in_parts(recording, scorer) if may_share and fits_grid and recording.path else scorer(recording)
+    return _in_parts(recording, scorer, is_busy) if may_share and fits_grid and recording.path else scorer(recording)
 
 
-def _in_parts(recording: Recording, scorer: Scorer) -> Iterator[Scores]:
+def _in_parts(recording: Recording, scorer: Scorer, is_busy: bool) -> Iterator[Scores]:
     done = 0
 
     def unseen(blocks: Iterable[Scores], first: int) -> Iterator[Scores]:
@@ -42,7 +45,7 @@ def _in_parts(recording: Recording, scorer: Scorer) -> Iterator[Scores]:
                 done = first
                 yield block.between(skip, block.frames)
 
-    with closing(Crew(recording, scorer)) as crew:
+    with closing(Crew(recording, scorer, is_busy=is_busy)) as crew:
         one_pass = recording.again(crew.watch, overlap=lambda: crew.is_dismissed)
         blocks = scorer(begun(crew.joint.tap(one_pass)))  # The helpers start while the scorer loads.
         for block in unseen(blocks, 0):

@@ -55,7 +55,7 @@ def segments(
     if lag is not None and "songs" in model.refinements:
         raise UsageError("a song is known only minutes after it starts; leave out --songs or --max-delay")
     lag = lag and lag / (1 + len(model.refinements))
-    return segments_from(decoded(blocks, model, lag), model, recording, ranking, lag, on_change)
+    return filter(None, growing_segments(decoded(blocks, model, lag), model, recording, ranking, lag, on_change))
 
 
 def decoded(blocks: Iterable[Scores], model: Model, lag: float | None = None) -> Iterator[Stretch]:
@@ -66,33 +66,36 @@ def decoded(blocks: Iterable[Scores], model: Model, lag: float | None = None) ->
     return _decided(blocks, labels, partial(model.decoder, hop=model.scorer.hop, lag=lag))
 
 
-def segments_from(
+def growing_segments(
     stretches: Iterable[Stretch],
     model: Model,
     recording: Heard,
     ranking: Collection[str] = (),
     lag: float | None = None,
     on_change: Callable[[float, str], object] | None = None,
-) -> Iterator[Segment]:
-    """The second half."""
+) -> Iterator[Segment | None]:
+    """The second half. While a long segment goes on, None comes now and then, so that the caller gets its turn."""
     scorer, hop = model.scorer, model.scorer.hop
     for option in model.refinements:
         stretches = _with_songs(stretches, model) if option == "songs" else _refined(stretches, model, option, lag)
-    end, ended = 0, False
+    end, ended, held = 0, False, round(LONGEST_HELD / hop)
 
     def to_the_end() -> Iterator[Stretch]:
         nonlocal ended
-        yield from stretches
+        for label, scores, number in stretches:  # The cues are many, and would be copied along with the rest.
+            yield Stretch(label, scores._replace(song_cues=None), number)
         ended = True
 
     for (label, _), group in groupby(to_the_end(), attrgetter("label", "number")):
         start, mass, ratio = end, 0.0, 0.0
         if on_change:
             on_change(round(start * hop, 6), label)
-        for scores in in_sizes((stretch.scores for stretch in group), round(LONGEST_HELD / hop)):
+        for scores in in_sizes((stretch.scores for stretch in group), held):
             end += scores.frames
             mass += float(scorer.probability(scores, label).sum(dtype=float))
             ratio += scorer.ratio(scores, label) if label in ranking else 0
+            if scores.frames == held:
+                yield None
         seconds = recording.seconds if ended else end * hop
         segment = recording.segment(start * hop, seconds, label, mass / (end - start))
         yield as_match(segment, ratio) if ratio > 0 and (end - start) * hop >= SHORTEST_MATCH else segment
@@ -130,8 +133,7 @@ def _with_songs(stretches: Iterable[Stretch], model: Model) -> Iterator[Stretch]
             waiting.add(stretch.scores)
             names += [(stretch.label, 0)] * stretch.scores.frames
         while waiting.frames > (window if stretch else 0):
-            scores = Scores.joined(waiting.blocks).between(0, window)
-            found = find_songs(scores, [label for label, _ in names[:window]], model.network)
+            found = find_songs(waiting.blocks, [label for label, _ in names[:window]], model.network)
             limit = window - context if waiting.frames > window else waiting.frames
             # A song that runs into the context is looked at again, unless it fills the whole window.
             settled = min([limit, *(start for start, end in found if start > context and end > limit)])

@@ -1,6 +1,6 @@
 """Where each whole piece of music starts and ends: the stretches that agree best with what the song network hears."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -22,13 +22,12 @@ PLAIN_TALK = 10.0
 END_COST = 0.5
 
 
-def find_songs(scores: Scores, labels: Sequence[str], network: Network) -> list[tuple[int, int]]:
-    """The first frame and the end of each song, in order. `labels` has one for each frame."""
+def find_songs(blocks: Iterable[Scores], labels: Sequence[str], network: Network) -> list[tuple[int, int]]:
+    """The first frame and the end of each song, in order. `labels` has one for each frame that counts."""
     hop, names = network.hop, np.array(labels)
     if (names == "music").sum() * hop < LEAST_MUSIC * SHORTEST_SONG:
         return []
-    assert scores.outputs is not None and scores.level is not None and scores.timbre is not None
-    heard = network.hear_songs(scores.outputs, scores.level, scores.timbre)
+    heard = network.hear_songs(np.concatenate([scores.song_cues for scores in blocks])[: len(names)])
     evidence = heard[:, 0].clip(-SUREST, SUREST) - PLAIN_TALK * (names == "speech")
     inside = np.append(0, np.cumsum(evidence, dtype=float)) * hop * INSIDE_WEIGHT
     starts, ends = np.pad(heard[:, 1:], ((0, 1), (0, 0)), "edge").T - END_COST

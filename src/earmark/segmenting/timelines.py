@@ -31,7 +31,8 @@ def segment(source: Source, **options: Unpack[Segmenting]) -> Timeline[Segment]:
 
 
 def timeline_of(recording: Recording, model: Model) -> Timeline[Segment]:
-    return Timeline(segments(scores_of(recording, model.scorer), model, recording))
+    blocks = scores_of(recording, model.scorer, is_busy="songs" in model.refinements)
+    return Timeline(segments(blocks, model, recording))
 
 
 @spelled_out

@@ -54,7 +54,7 @@ class Network:
     timbre: int = 0
     #: What a switch costs where it is sure of a change, as a share of the penalty.
     cheapest_switch: float = 0.15
-    #: A second graph, if any. From each frame's logits, level and timbre, it hears where songs start and end.
+    #: A second graph, if any. From `song_cues`, it hears where songs start and end.
     song_graph: bytes = b""
 
     def __post_init__(self) -> None:  # It may come from a file.
@@ -88,11 +88,15 @@ class Network:
         graphs = {name: arrays[name].tobytes() for name in GRAPHS if name in arrays}
         return cls(basis=arrays["basis"], **settings | parts | graphs)
 
-    def hear_songs(self, logits: Floats, level: Floats, timbre: Floats) -> Floats:
+    def song_cues(self, features: Floats) -> Floats:
+        """Each frame's logits, level and timbre."""
+        return np.hstack([features[:, : len(self.outputs) + 1], features[:, -self.timbre :]])
+
+    def hear_songs(self, cues: Floats) -> Floats:
         """For each frame, the logits of being inside a song, of starting one and of ending one."""
         try:
-            heard: Floats = _session(self.song_graph).run(None, {"heard": np.column_stack([logits, level, timbre])})[0]
-            return heard.reshape(len(level), 3)
+            heard: Floats = _session(self.song_graph).run(None, {"heard": cues})[0]
+            return heard.reshape(len(cues), 3)
         except Exception as error:  # ONNX Runtime's errors share no other base. Opening a model skips this graph.
             raise EarmarkError("the model's song network is damaged; leave out -m, or train it again") from error
 

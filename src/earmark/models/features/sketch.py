@@ -1,5 +1,6 @@
 """What search by example keeps of a recording: a fingerprint for replays, and embeddings for likeness."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -121,9 +122,9 @@ class Sketcher:
 
         def printed(spectra: Iterable[Floats]) -> Iterator[Floats]:
             before, after = reach(stride), len(CHANGE) + stride
-            for window in windows(spectra, 256 * stride, before, after):
-                frames = -(-window.count // stride)
-                waiting.append(_prints(window.padded(before, after, repeat_edge=True), stride, frames))
+            for window in windows(spectra, 256 * stride, before, after, unit=stride):
+                if frames := -(-window.count // stride):
+                    waiting.append(_prints(window.padded(before, after, repeat_edge=True), stride, frames))
                 yield window.rows[window.lead :][: window.count]
 
         for features in network.hear(printed(network.spectrum(audio))):
@@ -138,16 +139,37 @@ class Sketcher:
 
     def gathered(self, blocks: Iterable[Scores]) -> tuple[Sketch, Detail]:
         """What is kept of all its frames."""
+        book = Sketchbook(self.network)
+        deque(book.noted(blocks), maxlen=0)
+        return book.sketch, book.detail
+
+
+class Sketchbook:
+    """Keeps the sketch of the frames that pass through."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
         # These grow in place, so that a long recording's are never held twice.
-        prints, embeddings, words, music = (bytearray() for _ in range(4))
-        is_music = [output == "music" for output in self.network.outputs]
+        self._prints, self._embeddings, self._words, self._music = (bytearray() for _ in range(4))
+
+    def noted(self, blocks: Iterable[Scores]) -> Iterator[Scores]:
+        """A `Sketcher`'s scores, less what it added."""
+        is_music = [output == "music" for output in self._network.outputs]
         for scores in in_sizes(blocks, 100 * POOL):
             assert scores.prints is not None and scores.components is not None and scores.outputs is not None
-            prints += scores.prints[:, 0].tobytes()
-            embeddings += np.round(127 * pooled(scores.components)).astype(np.int8).tobytes()
-            words += scores.prints[:, 1:].tobytes()
-            music += (scores.outputs[:, is_music] > 0).any(axis=1).tobytes()
-        return sketch_in(self.network.basis.shape[1], prints, embeddings), detail_in(words, music)
+            self._prints += scores.prints[:, 0].tobytes()
+            self._embeddings += np.round(127 * pooled(scores.components)).astype(np.int8).tobytes()
+            self._words += scores.prints[:, 1:].tobytes()
+            self._music += (scores.outputs[:, is_music] > 0).any(axis=1).tobytes()
+            yield scores._replace(prints=None, components=None)
+
+    @property
+    def sketch(self) -> Sketch:
+        return sketch_in(self._network.basis.shape[1], self._prints, self._embeddings)
+
+    @property
+    def detail(self) -> Detail:
+        return detail_in(self._words, self._music)
 
 
 def sketch_in(width: int, prints: bytes | bytearray, embeddings: bytes | bytearray) -> Sketch:

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,13 @@ class Candidate(NamedTuple):
 
 def single_states(probability: Floats, classes: int, hop: float) -> tuple[Evidence, Evidence]:
     """General and Class for a scorer with no states of its own. General is the even mixture of all `classes`."""
-    chain, wanted = Chain.even(1, stay=1 - hop / 30), np.log(probability + np.float32(1e-30))[:, None]
+    chain, wanted = _single_state(hop), np.log(probability + np.float32(1e-30))[:, None]
     return Evidence(chain, np.full_like(wanted, -np.log(classes))), Evidence(chain, wanted)
+
+
+@cache
+def _single_state(hop: float) -> Chain:
+    return Chain.even(1, stay=1 - hop / 30)
 
 
 def join(general: Chain, wanted: Chain) -> Chain:

@@ -76,6 +76,7 @@ class OnNetwork(Scorer):
 
 
 def _floored(classes: Floats) -> Floats:
+    classes = np.asfortranarray(classes)
     floored: Floats = np.maximum(classes - classes.max(axis=1, keepdims=True), -STRONGEST_EVIDENCE)
     return floored
 
@@ -126,10 +127,7 @@ class BundledScorer(OnNetwork):
         scores = super()._scores(classes, features)
         brief = posteriors(scores.classes)[:, [label not in LASTING for label in self.labels]].sum(axis=1)
         scores = scores._replace(switch=scores.switch * (1 - self.discount * brief))
-        if not self.hears_songs:
-            return scores
-        timbre = features[:, -self.network.timbre :].copy()
-        return scores._replace(level=self.network.level(features).copy(), timbre=timbre)
+        return scores._replace(song_cues=self.network.song_cues(features)) if self.hears_songs else scores
 
     def refined(self, scores: Scores, option: str) -> Scores:
         assert scores.outputs is not None
