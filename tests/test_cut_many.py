@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import av
@@ -158,6 +159,29 @@ def test_files_of_another_call_are_not_passed_off_as_done(how):
     cut("archive", hits(), "out/", join=True)
     with pytest.raises(EarmarkError, match="already exists"):
         cut("archive", hits(), "out/", join=True, **how)
+
+
+@pytest.mark.parametrize("format", ["mp3", "m4a", "opus"])
+def test_nor_are_those_of_another_bit_rate(format):
+    write(Path("archive/2025/news.wav"), np.random.default_rng(0).normal(0, 0.1, (3 * 48000, 1)))
+    call = partial(cut, "archive/2025", [Segment(0, 3, "a", recording="archive/2025/news.wav")], "out/", format=format)
+    assert [call(bitrate=64).skipped for _ in range(2)] == [0, 1]
+    for other in (32, 128):
+        with pytest.raises(EarmarkError, match="already exists"):
+            call(bitrate=other)
+
+
+@pytest.mark.parametrize("format", ["mp3", "m4a", "flac", "mka"])
+@pytest.mark.parametrize("second_start", [0.5, 1.2, 1.5, 2.2], ids=["overlap", "slight overlap", "touching", "gap"])
+def test_nor_those_with_other_chapters(format, second_start):
+    def call(*rows):
+        rows = [Segment(*row, recording="archive/2025/news.wav") for row in rows]
+        return cut("archive/2025", rows, "out/", format=format, chapters=True)
+
+    assert [call((0.1, 1.5, "Intro"), (second_start, 3, "News")).skipped for _ in range(2)] == [0, 1]
+    for other in ([(0.1, 1.5, "Intro"), (second_start, 3, "Sport")], [(0.1, 3, "Intro")]):
+        with pytest.raises(EarmarkError, match="already exists"):
+            call(*other)
 
 
 def test_a_manifest_keeps_the_lines_of_earlier_runs():

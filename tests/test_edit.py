@@ -201,9 +201,10 @@ def test_notes_beside_a_recording_are_no_corrections_and_do_not_stop_the_learnin
     (folder / "show.txt").write_text("Notes on the show\n")
     (folder / "talk.json").write_text('{"text": "A transcript"}')
     client = serve()
-    assert client.states()["show.wav"] == "cannot be opened"
+    assert [client.states()[name] for name in ("show.wav", "talk.wav")] == ["cannot be opened"] * 2
+    (folder / "talk.json").rename(folder / "talk.csv")
     done = client.work("learn")
-    assert "from 1 recording" in done["message"] and "talk.json: is not a list" in done["notes"][0]
+    assert "from 1 recording" in done["message"] and done["notes"][0].startswith(str(folder / "talk.csv"))
 
 
 def test_the_chosen_column_is_the_one_that_is_learned(serve, folder):

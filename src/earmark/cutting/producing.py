@@ -2,24 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from earmark._util.files import Inputs, check_output, is_finished
 from earmark.cutting import names
 from earmark.cutting.original import Input, Original, Reached, Selection
-from earmark.cutting.outputs import Output
+from earmark.cutting.outputs import SHORTEST_GAP, Output
 from earmark.cutting.planning import Plan
 from earmark.cutting.remuxing import can_remux, remux
 from earmark.cutting.request import Request
+from earmark.cutting.sound import Sound
+from earmark.cutting.sound.bit_rates import has_bit_rate
 from earmark.cutting.sound.pieces import Piece, true_length, write_sound
 from earmark.cutting.splice import Splice
 from earmark.cutting.suffixes import FORMATS
-from earmark.cutting.tags.describing import Chapter, moved, naming, tags_for
+from earmark.cutting.tags.describing import Chapter, chapters_of, moved, naming, tags_for
 from earmark.cutting.video.muxing import write_video
 from earmark.errors import EarmarkError, warn
 from earmark.labels.edits import write_edit
+from earmark.labels.rows import GAP_TITLE
 from earmark.options import Progress
 from earmark.timeline import Segment
 
@@ -44,7 +47,7 @@ def write(
     old = {
         number: piece
         for number, path in enumerate(paths)
-        if resume and not request.overwrite and (piece := _left_earlier(path, spans[number], first.job.input, request))
+        if resume and not request.overwrite and (piece := _left_earlier(path, spans[number], first, request))
     }
     if not (numbers := [number for number in range(len(paths)) if number not in old]):
         return Written([], list(old.values()))
@@ -79,21 +82,40 @@ def _seconds(spans: Sequence[Segment]) -> float:
     return sum(span.duration for span in spans)
 
 
-def _left_earlier(path: Path, spans: Sequence[Segment], source: Input, request: Request) -> Piece | None:
-    """A file of another length, rate or number of channels comes of another call, and is not passed off as done."""
-    if not is_finished(path, source.path):
+def _left_earlier(path: Path, spans: Sequence[Segment], plan: Plan, request: Request) -> Piece | None:
+    """A file that is not as it would be written now comes of another call, and is not passed off as done."""
+    if not is_finished(path, plan.job.input.path):
         return None
     if request.is_edit:
         return Piece(path, _seconds(spans), tuple(spans), copied=False)
     try:
         with Input(path, str(path)).open() as left:
-            stream, sound, seconds = left.track.stream, request.sound, true_length(left)
-            fits = (left.codec == "opus" or sound.rate in (None, stream.rate)) and (
-                stream.channels == 1 or not sound.mono
-            )
+            seconds = true_length(left)
+            fits = abs(seconds - _seconds(spans)) < SAME_LENGTH and _sounds_as(left, request.sound)
+            fits = fits and (not request.chapters or _has_chapters(left, moved(plan.chapters, Splice(spans))))
     except EarmarkError:
         return None
-    return Piece(path, seconds, tuple(spans), False) if fits and abs(seconds - _seconds(spans)) < SAME_LENGTH else None
+    return Piece(path, seconds, tuple(spans), False) if fits else None
+
+
+def _sounds_as(left: Original, sound: Sound) -> bool:
+    stream = left.track.stream
+    return (
+        (left.codec == "opus" or sound.rate in (None, stream.rate))
+        and (stream.channels == 1 or not sound.mono)
+        and (not sound.bit_rate or has_bit_rate(left, sound.bit_rate))
+    )
+
+
+def _has_chapters(left: Original, wanted: Sequence[Chapter]) -> bool:
+    """In some formats, gaps and overlaps have become chapters of their own."""
+    found = [chapter for chapter in chapters_of(left) if chapter.title != GAP_TITLE]
+    if any(one.end - later.start > SHORTEST_GAP for one, later in pairwise(wanted)):
+        return all(any(chapter.title in each.title for each in found) for chapter in wanted)
+    return len(found) == len(wanted) and all(
+        one.title == other.title and abs(one.start - other.start) <= SHORTEST_GAP
+        for one, other in zip(found, wanted, strict=True)
+    )
 
 
 def _output(

@@ -54,9 +54,10 @@ class Corrections:
             return self.exists
         with self.path.open("rb") as file:  # A whole folder is listed, so only the names of the columns are read.
             head = file.read(1024)
-        if self.path.suffix == ".txt" and not head[:1].isdigit():
+        is_own = self.path.suffix != ".txt" and b"recording" in head and b"confidence" in head
+        if self.path.suffix in (".txt", ".json") and not is_own and not head[:1].isdigit():
             self.read()  # It fails if these are show notes, or a transcript.
-        return self.path.suffix == ".txt" or not (b"recording" in head and b"confidence" in head)
+        return not is_own
 
     def read(self) -> Contents:
         version = self._version()  # First, so that a change while we read makes it stale, and not falsely current.

@@ -1,5 +1,6 @@
 """How many bits a second lossy audio gets when it is encoded."""
 
+from earmark.cutting.original import Original
 from earmark.cutting.outputs import Output
 from earmark.cutting.suffixes import LOSSY, is_lossless
 from earmark.errors import EarmarkError
@@ -9,6 +10,8 @@ USUAL = {"mp3": 96_000, "aac": 96_000, "opus": 64_000, "mp2": 128_000, "ac3": 96
 HIGHEST, LOWEST = 256_000, 6_000
 #: The share of the recording's size that is left to the audio. The rest is for the container and the encoder's aim.
 SHARE = 0.93
+#: The other codecs spend what the sound needs, which is within this factor of their aim.
+VARYING = 1.6
 
 _LOW_MPEG = (8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160)
 _MP2 = (32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384)
@@ -32,6 +35,18 @@ def bit_rate_for(output: Output, codec: str, rate: int, channels: int) -> int:
             if output.seconds <= seconds + 1:  # What is joined from several recordings may be longer than the first.
                 exact = codec == original.codec and codec in STEPS
                 wanted = min(wanted, round((1 if exact else SHARE) * bits / output.seconds))
+    return _possible(wanted, codec, rate, channels)
+
+
+def has_bit_rate(sound: Original, wanted: int) -> bool:
+    """Whether asking for `wanted` may have given this file."""
+    stream, (bits, seconds) = sound.track.stream, sound.weight
+    aim = _possible(wanted, sound.codec, stream.rate, stream.channels) * seconds
+    leeway = 1.05 if sound.codec in STEPS else VARYING
+    return aim / leeway <= bits <= aim * leeway
+
+
+def _possible(wanted: int, codec: str, rate: int, channels: int) -> int:
     if codec in STEPS:
         steps = _LOW_MPEG if rate < 32_000 else STEPS[codec]
         return 1000 * max((step for step in steps if step * 990 <= wanted), default=min(steps))
