@@ -246,7 +246,7 @@ def test_this_process_takes_over_from_a_slow_helper(tmp_path, verdicts, asked, m
     with Slow() as helper:
         monkeypatch.setattr(crew, "processes", lambda count: nullcontext((helper, None)))
         assert_as_in_one_pass(long_file(tmp_path / "a.wav", 2000, 800), jobs=2)
-    assert asked[:3] == [(False, 2, 3), (False, 3, 4), (True, 1, 2)] and all(verdicts)
+    assert asked[:4] == [(True, 1, 2), (False, 3, 4), (False, 4, 5), (True, 2, 3)] and all(verdicts)
 
 
 def test_the_first_part_is_read_no_further_than_its_scores_need(tmp_path, verdicts, hired):

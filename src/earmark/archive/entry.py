@@ -1,7 +1,5 @@
 """What a worker makes of one recording for the index."""
 
-from collections import deque
-
 from earmark.archive.database import Entry, Models
 from earmark.archive.layers import labels_of, stored_layers, stored_model
 from earmark.audio.recording import Recording
@@ -21,7 +19,7 @@ def make_entry(recording: Recording, models: Models, index_name: str) -> Entry:
     sketcher = Sketcher(stored_model(models.listener, index_name).network, own.score if shared else None)
     book = Sketchbook(sketcher.network)
     if not shared:
-        deque(book.noted(scores_of(recording, sketcher)), maxlen=0)
+        book.filled(scores_of(recording, sketcher))
     found: dict[str, list[Segment]] = {}
     for scorer in dict.fromkeys(model.scorer for model in layers.values()):
         its_layers = {name: model for name, model in layers.items() if model.scorer is scorer}

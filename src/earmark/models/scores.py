@@ -1,13 +1,15 @@
 """The score matrix: the one seam between scorers, and the decoders and the ranking."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.blocks import Floats
+from earmark._util.spool import Spool
 
 BLOCK_SECONDS = 100
 
@@ -46,6 +48,17 @@ class Scores(NamedTuple):
         if len(blocks := list(blocks)) == 1:
             return blocks[0]
         return Scores._make(None if parts[0] is None else np.concatenate(parts) for parts in zip(*blocks, strict=True))
+
+    @staticmethod
+    def collected(blocks: Iterable["Scores"]) -> "Scores":
+        """Like `joined`, for all the blocks of a recording, which take no memory until the last has come."""
+        with ExitStack() as stack:
+            spools: dict[str, Spool] = defaultdict(lambda: stack.enter_context(Spool()))
+            for block in blocks:
+                for name, rows in block._asdict().items():
+                    if rows is not None:
+                        spools[name].add(rows)
+            return Scores(**{name: spool.rows() for name, spool in spools.items()})
 
 
 class Backlog:

@@ -82,7 +82,7 @@ def _check_class(archive: Index, label: str, searched: Searched) -> None:
 def _matches(model: Model, label: str, force: bool, wanted: Wanted, recording: Recording) -> list[Match]:
     blocks = scores_of(recording, model.scorer, is_busy="songs" in model.refinements)
     if force:
-        return wanted.first(_forced(Scores.joined(blocks), model.scorer, label, recording))
+        return wanted.first(_forced(Scores.collected(blocks), model.scorer, label, recording))
     return wanted.first(best_first(segments(blocks, model, recording, ranking=[label])))
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ MOST_HITS, ENOUGH_LINKS, MOST_LINKS = 12, 3, 8
 SOONEST = 4
 #: Seconds. Within one song, what comes again for less long is its own loop or chorus.
 LONGEST_CHORUS = 100
+#: Leads are gathered for some forty minutes at a time. A day on a loop has tens of millions.
+ROWS_AT_A_TIME = 1 << 17
 
 
 class Link(NamedTuple):
@@ -58,7 +60,8 @@ class Linker:
 
         count, furthest = np.zeros(length, np.int32), np.full(length, -np.inf)
         tried: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        for lag, first, last in self._leads(rows, first_row, stride):
+        leads = (self._leads(rows, stretch, first_row, stride) for stretch in blocks(len(rows), ROWS_AT_A_TIME))
+        for lag, first, last in chain.from_iterable(leads):
             shift = round(lag / stride)
             if any(a <= first and last <= b for near in range(lag - 3, lag + 4) for a, b in tried.get(near, ())):
                 continue
@@ -80,12 +83,12 @@ class Linker:
                         furthest[own] = np.maximum(furthest[own], lag)
                     yield link
 
-    def _leads(self, rows: Words, first_row: int, stride: int) -> list[list[int]]:
+    def _leads(self, rows: Words, stretch: slice, first_row: int, stride: int) -> list[list[int]]:
         """(lag in rows, first frame, last frame) of each run of hits whose neighbours agree, the longest first."""
         found = [np.zeros(0, np.int64)]
-        for block, table in product(blocks(len(rows), 1 << 14), self.tables):
-            at, frames = table.hits(rows[block], MOST_HITS)
-            at = at + block.start
+        for block, table in product(blocks(len(rows[stretch]), 1 << 14), self.tables):
+            at, frames = table.hits(rows[stretch][block], MOST_HITS)
+            at = at + stretch.start + block.start
             apart = np.abs(at + first_row - frames * stride) * self.shelf.hop >= SOONEST * stride
             at, frames = at[apart], frames[apart]
             errors = sum(

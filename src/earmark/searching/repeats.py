@@ -15,7 +15,7 @@ from earmark.archive.layers import stored_model
 from earmark.audio.recording import Recording
 from earmark.errors import EarmarkError, UsageError, attempt
 from earmark.models.features.network import Network
-from earmark.models.features.sketch import Detail, Sketcher, detail_in
+from earmark.models.features.sketch import Detail, Sketchbook, Sketcher, detail_in
 from earmark.models.model import load_model
 from earmark.options import Narrowed, Progress, spelled_out
 from earmark.searching.links import Link, Linker
@@ -113,8 +113,8 @@ def _heard(searched: Searched, spool: IO[bytes]) -> Iterator[Held]:
 
 
 def _listen(sketcher: Sketcher, recording: Recording) -> tuple[Sound, Detail]:
-    _, detail = sketcher.gathered(scores_of(recording, sketcher))
-    return Sound.of(recording), detail
+    book = Sketchbook(sketcher.network).filled(scores_of(recording, sketcher))
+    return Sound.of(recording), book.detail
 
 
 def _spooled(spool: IO[bytes], place: int) -> Detail:

@@ -13,7 +13,7 @@ from earmark.archive.layers import stored_model
 from earmark.audio.recording import Recording, Source
 from earmark.errors import UsageError, attempt
 from earmark.models.features.network import Network
-from earmark.models.features.sketch import Sketch, Sketcher, sketch_in
+from earmark.models.features.sketch import Sketch, Sketchbook, Sketcher, sketch_in
 from earmark.models.model import load_model
 from earmark.options import Searching, spelled_out
 from earmark.searching.best import Best, Wanted
@@ -121,5 +121,5 @@ def _sketches(searched: Searched) -> Iterator[tuple[Network, Sound, Sketch]]:
 
 
 def _listen(sketcher: Sketcher, recording: Recording) -> tuple[Sound, Sketch]:
-    sketch, _ = sketcher.gathered(scores_of(recording, sketcher))
-    return Sound.of(recording), sketch
+    book = Sketchbook(sketcher.network).filled(scores_of(recording, sketcher))
+    return Sound.of(recording), book.sketch

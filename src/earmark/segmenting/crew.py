@@ -47,7 +47,8 @@ class Crew:
         #: The ends of parts that are settled, but not handed out.
         self._ends: deque[float] = deque()
         self._expected = self._began = self._planned = self._head_start = 0.0
-        self._longest, self._has_large_parts = min(LONGEST_PART, MOST_FRAMES * scorer.hop), False
+        self._longest = min(LONGEST_PART, MOST_FRAMES * scorer.hop)
+        self._has_joined = self._has_large_parts = False
 
     def watch(self, seconds: float, expected: float | None) -> None:
         """Follows the pass from the start, and shares out what is left as soon as a core is spare."""
@@ -91,13 +92,17 @@ class Crew:
         self._pending.clear()
 
     def _is_time_to_join(self) -> bool:
-        """If this process is busy, the last parts are the helpers' work for the time that it spends joining."""
-        return self._pending[0].done() or (self._is_busy and self._expected - self._planned < 3 * SHORTEST_PART)
+        """As against scoring a part. Until the first is joined, the paused pass holds its memory.
+
+        If this process is busy, the last parts are the helpers' work for the time that it spends joining.
+        """
+        is_late = self._is_busy and self._expected - self._planned < 3 * SHORTEST_PART
+        return self._pending[0].done() or not self._has_joined or is_late
 
     def _taken(self) -> Part:
         part = self._pending[0].result()
         self._recording.report(part.start, self._expected)
-        self._has_large_parts |= part.size > LARGE_PART
+        self._has_joined, self._has_large_parts = True, self._has_large_parts or part.size > LARGE_PART
         with self._lock:
             self._pending.popleft()
             self._hand_out()

@@ -113,7 +113,7 @@ class Sample:
                 if columns[run.start] >= 0
             ]
             if segments:
-                yield np.concatenate([trial.frames for trial in group]), Timeline(segments)
+                yield np.concatenate([trial.frames for trial in group], dtype=np.float32), Timeline(segments)
 
 
 class _Lookup:

@@ -30,7 +30,7 @@ def fit_head(classes: Sequence[Floats], network: Network, rng: np.random.Generat
     centre, scale = standardiser(classes)
     network.level(scale[None])[:] = 1 / LEVEL_SCALE_DB
     sizes = np.array([len(frames) for frames in classes])
-    inputs = np.concatenate(classes)
+    inputs = np.concatenate(classes, dtype=np.float32)
     inputs -= centre
     inputs *= scale
     width, steps = inputs.shape[1], round(STEPS * max(1, len(classes) / 4) ** 0.75)

@@ -63,7 +63,8 @@ class Neural(Method):
         return load_model().network.hop
 
     def features(self, audio: Iterable[Floats]) -> Iterator[Floats]:
-        return load_model().network(audio)
+        """In half precision, which is still finer than the network's own, and halves the sample's memory."""
+        return (rows.astype(np.float16) for rows in load_model().network(audio))
 
     def fit(self, labels: tuple[str, ...], runs: Runs, rng: np.random.Generator) -> Scorer:
         network = load_model().network

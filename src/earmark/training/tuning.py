@@ -105,7 +105,7 @@ def tune(
     for done, example in enumerate(examples, 1):
         with attempt(options.get("on_error")):
             recording = Recording(example.path, options | {"progress": None})
-            scores = Scores.joined(scores_of(recording, model.scorer))
+            scores = Scores.collected(Scores(b.classes, b.switch) for b in scores_of(recording, model.scorer))
             example.check_length(recording.seconds)
             cases.append(Case(example.reference(recording.seconds), scores, recording.seconds))
             seconds.update(cases[-1].truth.totals())

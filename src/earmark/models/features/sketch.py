@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earmark._util.blocks import Floats, product, windows
+from earmark._util.spool import Spool
 from earmark.models.features.network import Network
 from earmark.models.scores import Scores, in_sizes
 
@@ -135,46 +136,41 @@ class Sketcher:
             yield scores._replace(prints=prints, components=components(features, network))
 
     def of(self, audio: Iterable[Floats]) -> tuple[Sketch, Detail]:
-        return self.gathered(self(audio))
-
-    def gathered(self, blocks: Iterable[Scores]) -> tuple[Sketch, Detail]:
-        """What is kept of all its frames."""
-        book = Sketchbook(self.network)
-        deque(book.noted(blocks), maxlen=0)
+        book = Sketchbook(self.network).filled(self(audio))
         return book.sketch, book.detail
 
 
 class Sketchbook:
-    """Keeps the sketch of the frames that pass through."""
+    """Keeps the sketch and the detail of the frames that pass through."""
+
+    #: Both are there once the last frame has passed.
+    sketch: Sketch
+    detail: Detail
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        # These grow in place, so that a long recording's are never held twice.
-        self._prints, self._embeddings, self._words, self._music = (bytearray() for _ in range(4))
 
     def noted(self, blocks: Iterable[Scores]) -> Iterator[Scores]:
         """A `Sketcher`'s scores, less what it added."""
         is_music = [output == "music" for output in self._network.outputs]
-        for scores in in_sizes(blocks, 100 * POOL):
-            assert scores.prints is not None and scores.components is not None and scores.outputs is not None
-            self._prints += scores.prints[:, 0].tobytes()
-            self._embeddings += np.round(127 * pooled(scores.components)).astype(np.int8).tobytes()
-            self._words += scores.prints[:, 1:].tobytes()
-            self._music += (scores.outputs[:, is_music] > 0).any(axis=1).tobytes()
-            yield scores._replace(prints=None, components=None)
+        with Spool() as prints, Spool() as embeddings, Spool() as words, Spool() as music:
+            for scores in in_sizes(blocks, 100 * POOL):
+                assert scores.prints is not None and scores.components is not None and scores.outputs is not None
+                prints.add(scores.prints[:, 0])
+                embeddings.add(np.round(127 * pooled(scores.components)).astype(np.int8))
+                words.add(scores.prints[:, 1:])
+                music.add(np.count_nonzero(scores.outputs[:, is_music] > 0, axis=1) > 0)
+                yield scores._replace(prints=None, components=None)
+            self.sketch, self.detail = Sketch(prints.rows(), embeddings.rows()), Detail(words.rows(), music.rows())
 
-    @property
-    def sketch(self) -> Sketch:
-        return sketch_in(self._network.basis.shape[1], self._prints, self._embeddings)
-
-    @property
-    def detail(self) -> Detail:
-        return detail_in(self._words, self._music)
+    def filled(self, blocks: Iterable[Scores]) -> Self:
+        deque(self.noted(blocks), maxlen=0)
+        return self
 
 
-def sketch_in(width: int, prints: bytes | bytearray, embeddings: bytes | bytearray) -> Sketch:
+def sketch_in(width: int, prints: bytes, embeddings: bytes) -> Sketch:
     return Sketch(np.frombuffer(prints, "<u4"), np.frombuffer(embeddings, np.int8).reshape(-1, width))
 
 
-def detail_in(words: bytes | bytearray, music: bytes | bytearray) -> Detail:
+def detail_in(words: bytes, music: bytes) -> Detail:
     return Detail(np.frombuffer(words, "<u4").reshape(len(music), -1), np.frombuffer(music, np.bool_))
