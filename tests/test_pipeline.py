@@ -1,5 +1,6 @@
 """Refinements, on scores whose right answer is known."""
 
+import tracemalloc
 import weakref
 from dataclasses import replace
 from itertools import pairwise
@@ -124,3 +125,18 @@ def test_timelines_together_hold_few_scores_of_an_endless_segment(monkeypatch):
     found = timelines_together(talk(), LAYERS, Case(None, None, 1600))
     assert [s.label for own in found.values() for s in own] == ["speech", "female", "speech", "speech"]
     assert max(held) < 10
+
+
+def test_collected_scores_are_the_joined_ones_and_take_no_memory_while_they_come():
+    held = []
+
+    def blocks():
+        for number in range(40):
+            yield Scores(np.full((10_000, 7), number, np.float32, order="F"), np.arange(10_000.0) * number)
+            held.append(tracemalloc.get_traced_memory()[0])
+
+    tracemalloc.start()
+    found = Scores.collected(blocks())
+    tracemalloc.stop()
+    np.testing.assert_equal(found, Scores.joined(blocks()))
+    assert max(held) < found.classes.nbytes / 3

@@ -66,6 +66,12 @@ def test_plays_are_grouped_by_air_time_also_where_they_follow_each_other(episode
     assert not earmark.repeats(tmp_path / "a.db", path=".wav").only("repeat 3")
 
 
+def test_plays_are_whole_where_they_cross_from_one_round_of_leads_to_the_next(episodes, monkeypatch):
+    folder, plays = episodes
+    monkeypatch.setattr("earmark.searching.links.ROWS_AT_A_TIME", 333)
+    assert_plays(earmark.repeats(folder, jobs=1), plays)
+
+
 def test_the_command_shows_each_thing_and_writes_a_file_a_recording(episodes, run, tmp_path):
     folder, plays = episodes
     earmark.index(folder, tmp_path / "a.db", jobs=1)

@@ -18,7 +18,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 #: Called now and then with the work done so far, and the total if that is known.
-Progress = Callable[[float, float | None], None]
+Progress = Callable[[float, float | None], object]
 
 
 class Keyword(NamedTuple):

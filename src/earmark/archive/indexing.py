@@ -1,6 +1,7 @@
 """Bringing an index up to date with an archive."""
 
 import hashlib
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from earmark._util.files import StrPath, media_in, path_list, unreadable
 from earmark.archive.database import DETAIL, Entry, Index, Models, Stamp, open_index
 from earmark.archive.pruning import drop_gone, is_missing
 from earmark.errors import EarmarkError, OnError, UsageError, attempt, warn
-from earmark.options import Indexing, spelled_out
+from earmark.options import Indexing, Watched, spelled_out
 
 if TYPE_CHECKING:
     from earmark.models.model import Model
@@ -185,15 +186,21 @@ def _carry_out(archive: Index, tasks: list[Task], options: Indexing, done: Index
 
 
 def _work(models: Models, index_name: str, jobs: int | None, task: Task) -> tuple[str, Entry | None]:
-    try:
-        with Path(task.path).open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise EarmarkError(f"{task.path}: {error.strerror}; check that every worker can read it") from error
-    if sha256 in dict(task.twins):
-        return sha256, None
+    digest = cache(partial(_digest, task.path))
+    if (task.twins or not os.access(task.path, os.R_OK)) and digest() in dict(task.twins):
+        return digest(), None
     from earmark.archive.entry import make_entry
     from earmark.audio.recording import Recording
 
-    recording = Recording(task.path, {"track": task.stamp.track, "channel": task.stamp.channel, "jobs": jobs})
-    return sha256, make_entry(recording, models, index_name)
+    # By the first report of progress the helpers have started, so they need not wait for the digest.
+    reading = Watched(track=task.stamp.track, channel=task.stamp.channel, jobs=jobs, progress=lambda *_: digest())
+    entry = make_entry(Recording(task.path, reading), models, index_name)
+    return digest(), entry
+
+
+def _digest(path: str) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise EarmarkError(f"{path}: {error.strerror}; check that every worker can read it") from error

@@ -17,7 +17,7 @@ from earmark.cutting.tags import id3
 from earmark.timeline import Segment
 
 #: Called with the second of the recording that the work has reached.
-Reached = Callable[[float], None]
+Reached = Callable[[float], object]
 
 
 class Input(NamedTuple):
