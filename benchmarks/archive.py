@@ -11,7 +11,7 @@ import wave
 import numpy as np
 
 import earmark
-from benchmarks.common import EARMARK, HOUR, arguments, measure, recording, table
+from benchmarks.common import EARMARK, HOUR, arguments, measure, paired, recording, table
 from earmark._util.blocks import RATE
 from earmark.archive.database import Entry, Stamp, open_index
 from earmark.searching.replays import example_words
@@ -74,14 +74,16 @@ def counted(command, output, hours):
         return f"{cost}; {len(list(csv.DictReader(file))):,} plays of {PLAYS_AN_HOUR * hours:,}"
 
 
-def on_audio(work):
+def on_audio(work, runs):
     folder, hour = work / "archive", recording(work, HOUR)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     one = folder / "one.db"
-    yield "`segment` on an hour of MP3", measure([*EARMARK, "segment", hour], 3)
-    yield "`index` on it", measure([*EARMARK, "index", hour, "-o", one], 3, before=lambda: one.unlink(missing_ok=True))
-    yield "`repeats` on it", measure([*EARMARK, "repeats", hour], 3)
+    commands = [*EARMARK, "segment", hour], [*EARMARK, "index", hour, "-o", one]
+    segmenting, indexing, ratio = paired(*commands, runs, before=lambda: one.unlink(missing_ok=True))
+    yield "`segment` on an hour of MP3", segmenting
+    yield "`index` on it", f"{indexing}; {ratio:.2f} times as long"
+    yield "`repeats` on it", measure([*EARMARK, "repeats", hour], runs)
     for number in range(FILES):
         shutil.copy(recording(work, FILE_SECONDS), folder / f"{number}.mp3")
     index = [*EARMARK, "index", folder, "-o", folder / "all.db"]
@@ -105,8 +107,9 @@ if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--hours", type=int, default=1000, help="of the largest index; default: 1000")
     parser.add_argument("--only", choices=["audio", "indexes"])
+    parser.add_argument("--runs", type=int, default=3)
     given = parser.parse_args()
     if given.only != "indexes":
-        table("Audio", ["Work", "Cost"], on_audio(given.work))
+        table("Audio", ["Work", "Cost"], on_audio(given.work, given.runs))
     if given.only != "audio":
         table("Indexes", ["Work", "Cost"], on_indexes(given.work, given.hours))

@@ -81,9 +81,9 @@ def measure(command, runs=1, before=lambda: None):
     return _median([before() or _once(command) for _ in range(runs)])
 
 
-def paired(first, second, runs):
+def paired(first, second, runs, before=lambda: None):
     """Run two commands in turn. The median cost of each, and the median of the second's time over the first's."""
-    pairs = [(_once(first), _once(second)) for _ in range(runs)]
+    pairs = [before() or (_once(first), _once(second)) for _ in range(runs)]
     return *map(_median, zip(*pairs, strict=True)), statistics.median(b.seconds / a.seconds for a, b in pairs)
 
 

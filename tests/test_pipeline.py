@@ -4,6 +4,7 @@ import tracemalloc
 import weakref
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,3 +141,10 @@ def test_collected_scores_are_the_joined_ones_and_take_no_memory_while_they_come
     tracemalloc.stop()
     np.testing.assert_equal(found, Scores.joined(blocks()))
     assert max(held) < found.classes.nbytes / 3
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_temporary_folder_is_named(monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    with pytest.raises(earmark.EarmarkError, match=r"temporary folder: No space left.*TMPDIR"):
+        Scores.collected(Scores(np.zeros((100, 7))) for _ in range(1000))

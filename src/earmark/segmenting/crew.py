@@ -141,9 +141,9 @@ class Crew:
         return round(seconds / STEP) * STEP
 
     def _next_task(self) -> Task | None:
-        """None at the end, and while enough parts are waiting to be taken."""
+        """None at the end, and while every helper could be a whole part ahead."""
         start = self._planned
-        if self.is_dismissed or start >= self._expected or len(self._pending) > self._hands:
+        if self.is_dismissed or start >= self._expected or len(self._pending) >= 2 * self._hands - 1:
             return None
         share = self._share(self._expected - start, RESERVE)
         self._planned = self._ends.popleft() if self._ends else self._end_near(start + share)
