@@ -14,6 +14,7 @@ from earmark.audio.bundles import FRAMES, Bundle
 from earmark.audio.container import open_track
 from earmark.audio.packets import bundled_packets
 from earmark.audio.recording import Recording
+from earmark.page.playable import VARYING, playback_of
 
 KINDS = {
     "constant": {"rate": 44100},
@@ -76,3 +77,11 @@ def test_a_frame_that_only_the_decoder_refuses_is_silent_in_its_own_place(folder
     (path := folder / "refused.mp3").write_bytes(data)
     (told,) = assert_alike(path)
     assert f"0:{(frames[0] * 1152 - 1105) / 44100:04.1f}" in told
+
+
+def test_a_page_plays_a_steady_file_but_not_one_whose_bit_rate_changes_within_a_bundle(tmp_path):
+    how = {"rate": 32000, "options": {"write_xing": "0", "id3v2_version": "0"}}
+    steady, other = (write(tmp_path / f"{n}.mp3", sound(n / 16000, 32000), bit_rate=n, **how) for n in (96000, 32000))
+    assert playback_of(steady, {}).obstacle is None
+    steady.write_bytes(steady.read_bytes() + other.read_bytes()[:144] + steady.read_bytes())
+    assert playback_of(steady, {}).obstacle == VARYING

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from earmark.audio import wav
+from earmark.audio.bundles import Bundle
 from earmark.audio.container import Track, open_track, video_in
-from earmark.audio.packets import packets
+from earmark.audio.packets import bundled_packets
 from earmark.options import Reading
 
 #: By FFmpeg's name for a container: the suffixes and the codecs that browsers take in it.
@@ -27,6 +28,8 @@ PADDING = 0.25
 JITTER = 0.04
 
 BROKEN = "it has dropouts or damage, after which a browser's clock is off"
+#: Browsers seek in an MP3 by proportion. Even an index has only 100 rough entries.
+VARYING = "its bit rate varies, and browsers seek to the wrong place in such an MP3"
 WRONG_LENGTH = "its header does not give its true length"
 #: A page knows its file again by this many bytes from the middle.
 SAMPLE_BYTES = 1 << 16
@@ -91,8 +94,14 @@ def _wav_obstacle(path: Path) -> str | None:
 def _clock_obstacle(track: Track) -> str | None:
     codec, tick = track.codec, float(track.stream.time_base or 0)
     durations: Counter[int] = Counter()
-    end, first_size, next_byte = 0.0, 0, None
-    for packet in packets(track):
+    end, duration, first_size, next_byte = 0.0, 0, 0, None
+    for packet in bundled_packets(track):
+        if isinstance(packet, Bundle):  # It follows the packet before it, with frames that last as long.
+            sizes = [len(frame) for frame in packet.frames]
+            if max(sizes) - 1 > first_size or min(sizes) + 1 < first_size:
+                return VARYING
+            end, next_byte = end + len(sizes) * duration * tick, track.bundled_bytes
+            continue
         if isinstance(packet, float) or packet.is_corrupt:
             return BROKEN
         if not packet.size or packet.pts is None:
@@ -103,10 +112,9 @@ def _clock_obstacle(track: Track) -> str | None:
         if durations and abs(start - end) > JITTER:
             return BROKEN
         if codec == "mp3":
-            # Browsers seek in an MP3 by proportion. Even an index has only 100 rough entries.
             first_size = first_size or packet.size
             if abs(packet.size - first_size) > 1 or next_byte not in (None, packet.pos):
-                return "its bit rate varies, and browsers seek to the wrong place in such an MP3"
+                return VARYING
             next_byte = (packet.pos or 0) + packet.size
         durations[duration] += 1
         end = start + duration * tick

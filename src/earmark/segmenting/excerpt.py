@@ -23,6 +23,8 @@ STEP = RESTART_SECONDS
 BEFORE, AFTER = STEP / 4, 8.0
 #: A part's first seconds are not yet those of one pass.
 SETTLING = 2.0
+#: One in so many samples of the overlap is compared. All of them would outweigh the scores.
+COMPARED = 7
 
 
 class Scorer(Protocol):
@@ -91,7 +93,7 @@ class Joint:
                 yield HURRY
 
     def edge(self, byte: int) -> Edge:
-        return Edge(np.concatenate([np.zeros(0, np.float32), *self._kept]), byte)
+        return Edge(np.concatenate([np.zeros(0, np.float32), *self._kept])[::COMPARED].copy(), byte)
 
 
 class Reader(ExitStack):

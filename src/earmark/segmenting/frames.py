@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from earmark._util.blocks import Floats
+from earmark._util.spool import Spool
 from earmark.audio.recording import Recording, Source
 from earmark.models.model import load_model
 from earmark.models.scores import Scores
@@ -50,8 +51,11 @@ def probabilities(source: Source, **options: Unpack[Listening]) -> Frames:
         source: As for `segment`.
     """
     scorer = load_model(options.get("model")).scorer
-    labels, values = zip(*map(scorer.probabilities, scores_of(Recording(source, options), scorer)), strict=True)
-    return Frames(np.concatenate(values), labels[0], scorer.hop)
+    with Spool() as values:
+        for scores in scores_of(Recording(source, options), scorer):
+            labels, rows = scorer.probabilities(scores)
+            values.add(rows)
+        return Frames(values.rows(), labels, scorer.hop)
 
 
 @spelled_out
