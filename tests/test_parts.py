@@ -19,7 +19,9 @@ from earmark._util.blocks import tapped, windows
 from earmark._util.processes import lent_cores
 from earmark.audio.recording import Recording, read_samples
 from earmark.errors import UsageError
+from earmark.models.features.sketch import Sketcher
 from earmark.models.scores import Scores
+from earmark.page.peaks import WithPeaks
 from earmark.segmenting import batches, crew, parts
 from earmark.segmenting.excerpt import STEP, Reader, Task
 
@@ -260,6 +262,15 @@ def test_the_first_part_is_read_no_further_than_its_scores_need(tmp_path, verdic
 
     list(parts.scores_of(Recording(long_file(tmp_path / "a.wav", 2000, 330), {"jobs": 2}), Greedy()))
     assert sum(heard[-1]) / 16000 == pytest.approx(2 * STEP + 31, abs=3) and verdicts == [True]
+
+
+@pytest.mark.parametrize("kind", ["sketch", "peaks"])
+def test_a_pass_that_was_hurried_at_the_joint_can_go_on(tmp_path, verdicts, hired, monkeypatch, kind):
+    monkeypatch.setattr(parts, "_agree", lambda *edges: False)
+    model, path = earmark.load_model(), long_file(tmp_path / "a.wav", 8000, 190)
+    scorer = Sketcher(model.network) if kind == "sketch" else WithPeaks(model.scorer)
+    wanted, found = (Scores.joined(parts.scores_of(Recording(path, {"jobs": jobs}), scorer)) for jobs in (1, 2))
+    assert hired and np.array_equal(found.classes, wanted.classes) and np.array_equal(found.prints, wanted.prints)
 
 
 def test_a_fault_is_told_once_though_the_start_is_read_again(tmp_path, verdicts, hired):

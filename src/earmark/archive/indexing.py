@@ -187,6 +187,7 @@ def _carry_out(archive: Index, tasks: list[Task], options: Indexing, done: Index
 
 def _work(models: Models, index_name: str, jobs: int | None, task: Task) -> tuple[str, Entry | None]:
     digest = cache(partial(_digest, task.path))
+    # Taken now only to find a twin, or to say why this worker cannot read the file.
     if (task.twins or not os.access(task.path, os.R_OK)) and digest() in dict(task.twins):
         return digest(), None
     from earmark.archive.entry import make_entry

@@ -14,7 +14,7 @@ from earmark.options import Reading
 from earmark.page import preview
 from earmark.page.peaks import Outline, Peaks, WithPeaks
 from earmark.segmenting.parts import scores_of
-from earmark.segmenting.pipeline import best_first, segments
+from earmark.segmenting.pipeline import best_first, is_laborious, segments
 from earmark.timeline import Match, Segment
 
 MATCHES_PER_CLASS = 20
@@ -35,7 +35,7 @@ def hear(recording: Recording, model: Model | None, preview_path: Path | None = 
         if preview_path:  # Its encoder needs every sample, in order.
             blocks = scorer(tapped(recording, stack.enter_context(preview.encoder(preview_path))))
         else:
-            blocks = scores_of(recording, scorer)
+            blocks = scores_of(recording, scorer, is_busy=model is not None and is_laborious(model))
         if model:
             found = list(segments(map(peaks.take, blocks), model, recording, ranking=model.labels))
         else:

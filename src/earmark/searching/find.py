@@ -18,7 +18,7 @@ from earmark.options import Searching, spelled_out
 from earmark.searching.best import Best, Wanted
 from earmark.searching.sources import Searched, Sources
 from earmark.segmenting.parts import scores_of
-from earmark.segmenting.pipeline import as_match, best_first, segments
+from earmark.segmenting.pipeline import as_match, best_first, is_laborious, segments
 from earmark.timeline import Match, Matches, Timeline, ranked
 from earmark.vocabulary import option_for
 
@@ -80,7 +80,7 @@ def _check_class(archive: Index, label: str, searched: Searched) -> None:
 
 
 def _matches(model: Model, label: str, force: bool, wanted: Wanted, recording: Recording) -> list[Match]:
-    blocks = scores_of(recording, model.scorer, is_busy="songs" in model.refinements)
+    blocks = scores_of(recording, model.scorer, is_busy=is_laborious(model))
     if force:
         return wanted.first(_forced(Scores.collected(blocks), model.scorer, label, recording))
     return wanted.first(best_first(segments(blocks, model, recording, ranking=[label])))

@@ -26,7 +26,7 @@ MOST_HITS, ENOUGH_LINKS, MOST_LINKS = 12, 3, 8
 SOONEST = 4
 #: Seconds. Within one song, what comes again for less long is its own loop or chorus.
 LONGEST_CHORUS = 100
-#: Leads are gathered for some forty minutes at a time. A day on a loop has tens of millions.
+#: Leads are gathered for some forty minutes at a time. Those of a day on a loop would fill gigabytes.
 ROWS_AT_A_TIME = 1 << 17
 
 

@@ -58,6 +58,11 @@ def segments(
     return filter(None, growing_segments(decoded(blocks, model, lag), model, recording, ranking, lag, on_change))
 
 
+def is_laborious(model: Model) -> bool:
+    """Whether `segments` keeps a core busy for a good share of the time that scoring takes."""
+    return "songs" in model.refinements
+
+
 def decoded(blocks: Iterable[Scores], model: Model, lag: float | None = None) -> Iterator[Stretch]:
     """The first half of `segments`, which is the same whatever refinements are on."""
     labels = model.scorer.labels

@@ -11,7 +11,7 @@ from earmark.errors import UsageError
 from earmark.models.model import Model, configured
 from earmark.options import Segmenting, spelled_out
 from earmark.segmenting.parts import scores_of
-from earmark.segmenting.pipeline import segments
+from earmark.segmenting.pipeline import is_laborious, segments
 from earmark.timeline import Segment, Timeline
 
 LIVE_BLOCK_SECONDS = 0.2
@@ -31,7 +31,7 @@ def segment(source: Source, **options: Unpack[Segmenting]) -> Timeline[Segment]:
 
 
 def timeline_of(recording: Recording, model: Model) -> Timeline[Segment]:
-    blocks = scores_of(recording, model.scorer, is_busy="songs" in model.refinements)
+    blocks = scores_of(recording, model.scorer, is_busy=is_laborious(model))
     return Timeline(segments(blocks, model, recording))
 
 
