@@ -15,7 +15,7 @@ from programmes import RATE, programme, write_wav
 import earmark
 from earmark import EarmarkWarning
 from earmark.archive import database
-from earmark.archive.database import open_index
+from earmark.archive.database import Index, open_index
 from earmark.audio.recording import read_samples
 
 
@@ -156,6 +156,18 @@ def test_sqlite_is_given_no_uri_which_could_not_name_a_share(monkeypatch):
         database.sqlite3, "connect", lambda path, **options: given.append(path) or connect(path, **options)
     )
     assert len(held()) == 3 and given == [Path("a.db").absolute()]
+
+
+def test_a_summary_counts_a_recording_that_is_indexed_while_it_reads(monkeypatch):
+    def known_and_then_one_more(archive):
+        monkeypatch.setattr(Index, "known", known)
+        before = archive.known()
+        earmark.index(shutil.copy("archive/a.wav", "archive/late.wav"), "a.db", jobs=1)
+        return before
+
+    known = Index.known
+    monkeypatch.setattr(Index, "known", known_and_then_one_more)
+    assert list(earmark.summary("a.db").lengths.values()) == [pytest.approx(4 / 3600)] * 4
 
 
 def test_a_search_of_an_index_keeps_subfolders_apart(run):

@@ -57,16 +57,16 @@ def of_index(path: Path, options: Cutting, failures: dict[str, str]) -> Iterator
         for layer in layers:
             archive.require(layer, lambda error: warn(str(error)))
         rows = archive.sql.execute(
-            "SELECT path, layer, label, sum(stop - start) FROM layers JOIN recordings ON id = recording"
+            "SELECT path, seconds, layer, label, sum(stop - start) FROM layers JOIN recordings ON id = recording"
             f" WHERE layer IN (''{', ?' * len(layers)}) GROUP BY recording, layer, label ORDER BY path",
             layers,
         )
         totals = defaultdict(list)
-        for key, layer, label, seconds in rows:
-            totals[key].append((layer, label, seconds))
+        for key, length, layer, label, seconds in rows:  # One query, since an indexer may be adding recordings.
+            totals[key, length].append((layer, label, seconds))
         failures |= {archive.shown(key): entry.error for key, entry in known.items() if entry.error}
-        for key, own in totals.items():
-            yield Tally(archive.shown(key), known[key].seconds or 0, _counted(own))
+        for (key, length), own in totals.items():
+            yield Tally(archive.shown(key), length or 0, _counted(own))
 
 
 def of_recordings(names: list[str], options: Cutting) -> Iterator[tuple[str, Tally]]:
